@@ -178,9 +178,17 @@ void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,
       },
       &share);
   if (context->launches)
-    context->launches->push_back({&program.sites[site], start, Clock::now()});
+    noteLaunch(site, dims, start);
   if (scratch)
     pool.release(scratch);
+}
+
+void Frame::noteLaunch(int64_t number, const int64_t *dims,
+                       Clock::time_point start) {
+  Clock::time_point end = Clock::now();
+  const LaunchSite &site = program.sites[number];
+  Work work = site.work ? site.work(dims) : Work();
+  context->launches->push_back({&site, start, end, work.flops, work.bytes});
 }
 
 KilnBuffer *Frame::allocateOnGpu(int64_t bytes) {
@@ -203,7 +211,7 @@ void Frame::launchOnGpu(int64_t site, void *const *buffers, const int64_t *dims,
                   scratch ? scratch->data : nullptr);
   if (context->launches) {
     program.gpu->synchronize();
-    context->launches->push_back({&program.sites[site], start, Clock::now()});
+    noteLaunch(site, dims, start);
   }
   if (scratch)
     pool.release(scratch);

@@ -62,6 +62,7 @@ private:
   Variable &variableAt(int64_t index);
   void store(Variable &variable, Buffer *buffer, Tensor value);
   void record(const Error &failure);
+  void noteLaunch(int64_t site, const int64_t *dims, Clock::time_point start);
 
   const Program &program;
   const RunContext *context = nullptr;

@@ -9,6 +9,11 @@
 
 namespace kiln::runtime {
 
+/// What one launch does, for profiles.
+struct Work {
+  int64_t flops = 0, bytes = 0;
+};
+
 /// One place where the host program launches a kernel.
 struct LaunchSite {
   KilnKernel kernel = nullptr;
@@ -17,6 +22,8 @@ struct LaunchSite {
   std::vector<std::string> nodes;
   /// In place of `kernel`.
   std::shared_ptr<const GpuKernel> gpuKernel;
+  /// Takes the dimensions of a launch. May be null.
+  std::function<Work(const int64_t *)> work;
 };
 
 class Gpu;

@@ -23,6 +23,7 @@ deadlineAfter(std::optional<std::chrono::duration<double, std::milli>> timeout);
 struct LaunchRecord {
   const LaunchSite *site;
   Clock::time_point start, end;
+  int64_t flops, bytes;
 };
 
 /// What the caller decides about one run.

@@ -95,6 +95,11 @@ struct KernelLaunch {
   /// From the start of the run.
   Milliseconds start;
   Milliseconds duration;
+  /// The floating-point operations that it does. A multiply-add is two, and a
+  /// function such as `exp` is one.
+  int64_t flops = 0;
+  /// The bytes that it reads and writes, each counted once.
+  int64_t bytes = 0;
 };
 
 struct RunOptions {

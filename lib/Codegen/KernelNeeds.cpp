@@ -27,6 +27,14 @@ Dim workOf(prim::LoopsOp loops, bool isStage) {
   return work * product(loops.getExtents());
 }
 
+/// How many times a launch runs `op`.
+Dim countRuns(Operation *op) {
+  Dim count = 1;
+  while ((op = op->getParentOfType<prim::LoopsOp>()))
+    count *= product(cast<prim::LoopsOp>(op).getExtents());
+  return count;
+}
+
 } // namespace
 
 SmallVector<Value> buffersOf(exec::KernelOp kernel) {
@@ -56,6 +64,38 @@ Dim cyclesOf(exec::KernelOp kernel, const Target &target) {
     work += workOf(stage, true);
   // Two vector ops a cycle, of four-byte lanes.
   return floorDiv(work, target.vectorBytes / 2);
+}
+
+Dim flopsOf(exec::KernelOp kernel) {
+  Dim flops;
+  kernel.walk([&](Operation *op) {
+    if (op->getNumResults() != 1 || !isa<FloatType>(op->getResultTypes()[0]))
+      return;
+    if (auto reduce = dyn_cast<prim::ReduceOp>(op))
+      flops += countRuns(op) * product(reduce.getExtents());
+    else if (isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
+             !isa<arith::ConstantOp, arith::SelectOp>(op))
+      flops += countRuns(op) * (isa<math::FmaOp>(op) ? 2 : 1);
+  });
+  return flops;
+}
+
+Dim trafficOf(exec::KernelOp kernel) {
+  Dim bytes;
+  auto add = [&](Value tensor, const Dim &accesses) {
+    bytes += min(accesses * prim::elementBytes(tensor.getType()),
+                 prim::byteSize(tensor.getType()));
+  };
+  for (Value argument : kernel.getBody().getArguments()) {
+    Dim reads;
+    for (Operation *user : argument.getUsers())
+      if (isa<prim::LoadOp>(user))
+        reads += countRuns(user);
+    add(argument, reads);
+  }
+  for (Value result : kernel.getReturnedValues())
+    add(result, product(result.getDefiningOp<prim::LoopsOp>().getExtents()));
+  return bytes;
 }
 
 LogicalResult checkEmittable(exec::KernelOp kernel) {

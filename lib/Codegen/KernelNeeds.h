@@ -22,6 +22,10 @@ struct ScratchLayout {
 /// A rough count of the cycles that one core would take.
 Dim cyclesOf(exec::KernelOp kernel, const Target &target);
 
+/// What `KernelLaunch` reports.
+Dim flopsOf(exec::KernelOp kernel);
+Dim trafficOf(exec::KernelOp kernel);
+
 /// Checks that the back ends can emit everything in the kernel.
 mlir::LogicalResult checkEmittable(exec::KernelOp kernel);
 

@@ -6,6 +6,7 @@
 #include "lib/Codegen/Gpu/Ptx.h"
 #include "lib/Codegen/Gpu/Schedule.h"
 #include "lib/Codegen/HostEmitter.h"
+#include "lib/Codegen/KernelNeeds.h"
 #include "lib/Jit/CodeCache.h"
 #include "lib/Jit/Constants.h"
 #include "lib/Jit/Expect.h"
@@ -153,6 +154,12 @@ runtime::Program load(ModuleOp module, const Environment &environment) {
        llvm::zip(module.getOps<exec::KernelOp>(), llvm::drop_begin(units))) {
     runtime::LaunchSite &site = kernels[kernel.getSymName()];
     site.kernelName = kernel.getSymName();
+    site.work = [flops = codegen::flopsOf(kernel),
+                 bytes = codegen::trafficOf(kernel),
+                 count = kernel.getNumDims()](const int64_t *dims) {
+      return runtime::Work{flops.evaluate({dims, count}),
+                           bytes.evaluate({dims, count})};
+    };
     if (unit.gpu)
       site.gpuKernel = loadOn(*environment.gpu, kernel, *unit.object);
     else

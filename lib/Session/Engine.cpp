@@ -16,9 +16,9 @@ std::vector<Tensor> runProfiled(const Plan::Match &match, Arguments feeds,
   std::vector<Tensor> results =
       match.variant->run(feeds, match.symbols, context);
   profile.clear();
-  for (const auto &[site, start, end] : records)
+  for (const auto &[site, start, end, flops, bytes] : records)
     profile.push_back(
-        {site->kernelName, site->nodes, start - origin, end - start});
+        {site->kernelName, site->nodes, start - origin, end - start, flops, bytes});
   return results;
 }
 

@@ -16,6 +16,21 @@ struct Row {
   const KernelLaunch *first;
   int64_t launches = 0;
   Milliseconds time{};
+  double flops = 0, bytes = 0;
+
+  void add(const KernelLaunch &launch) {
+    ++launches;
+    time += launch.duration;
+    flops += launch.flops;
+    bytes += launch.bytes;
+  }
+  /// Prints the columns that hold numbers.
+  void print(Milliseconds total) const {
+    double nanoseconds = std::max(time.count() * 1e6, 1.0);
+    std::printf("%10.4f %6.1f %8" PRId64 " %8.1f %7.1f  ", time.count(),
+                total.count() > 0 ? 100 * (time / total) : 0, launches,
+                flops / nanoseconds, bytes / nanoseconds);
+  }
 };
 
 std::vector<Row> summarize(std::span<const KernelLaunch> launches) {
@@ -25,8 +40,7 @@ std::vector<Row> summarize(std::span<const KernelLaunch> launches) {
     auto [found, isNew] =
         numbers.try_emplace({launch.kernel, launch.nodes}, rows.size());
     Row &row = isNew ? rows.emplace_back(Row{&launch}) : rows[found->second];
-    ++row.launches;
-    row.time += launch.duration;
+    row.add(launch);
   }
   std::ranges::sort(rows, std::greater(), &Row::time);
   return rows;
@@ -53,26 +67,27 @@ llvm::json::Value toEvent(const KernelLaunch &launch) {
       {"tid", 0},
       {"ts", Microseconds(launch.start).count()},
       {"dur", Microseconds(launch.duration).count()},
-      {"args", llvm::json::Object{{"nodes", std::move(nodes)}}}};
+      {"args", llvm::json::Object{{"nodes", std::move(nodes)}, {"flops", launch.flops}, {"bytes", launch.bytes}}}};
 }
 
 } // namespace
 
 void printProfile(std::span<const KernelLaunch> launches) {
-  Milliseconds total{};
+  Row total{};
   int width = 6;
   for (const KernelLaunch &launch : launches) {
-    total += launch.duration;
+    total.add(launch);
     width = std::max<int>(width, launch.kernel.size());
   }
-  std::printf("%10s %6s %8s  %-*s  %s\n", "ms", "%", "launches", width,
-              "kernel", "nodes");
-  for (const auto &[first, count, time] : summarize(launches))
-    std::printf("%10.4f %6.1f %8" PRId64 "  %-*s  %s\n", time.count(),
-                total.count() > 0 ? 100 * (time / total) : 0, count, width,
-                first->kernel.c_str(), abridgeNodes(first->nodes).c_str());
-  std::printf("%10.4f %6.1f %8zu  total\n", total.count(), 100.0,
-              launches.size());
+  std::printf("%10s %6s %8s %8s %7s  %-*s  %s\n", "ms", "%", "launches",
+              "GFLOP/s", "GB/s", width, "kernel", "nodes");
+  for (const Row &row : summarize(launches)) {
+    row.print(total.time);
+    std::printf("%-*s  %s\n", width, row.first->kernel.c_str(),
+                abridgeNodes(row.first->nodes).c_str());
+  }
+  total.print(total.time);
+  std::puts("total");
 }
 
 void writeChromeTrace(const std::string &path,
