@@ -25,8 +25,12 @@ Executable::prepare(const RunContext &context) {
   std::vector<uint64_t> versions;
   for (const std::shared_ptr<Variable> &variable : inputs)
     versions.push_back(variable->version());
+  Slab slab;
+  RunContext own = context;
+  if (!own.allocator)
+    own.allocator = &slab;
   std::vector<Tensor> results = Frame(program).call(
-      program.prepare, {}, {}, constants.handles.data(), nullptr, context);
+      program.prepare, {}, {}, constants.handles.data(), nullptr, own);
   prepared = std::make_shared<Prepared>(
       Prepared{Bindings(results), std::move(versions)});
   return prepared;

@@ -78,6 +78,7 @@ Frame::call(KilnFunction function, std::span<const Tensor *const> feeds,
   context = &runContext;
   pool.allocator = runContext.allocator;
   status = 0;
+  isPreparing = function == program.prepare;
   fed.reserve(feeds.size());
   for (const Tensor *feed : feeds) {
     Buffer &buffer = feed->dtype() == DType::String
@@ -134,7 +135,14 @@ KilnBuffer *Frame::allocate(int64_t bytes) { return pool.allocate(bytes); }
 
 void Frame::retain(KilnBuffer *buffer) { BufferPool::retain(unwrap(buffer)); }
 
-void Frame::release(KilnBuffer *buffer) { pool.release(unwrap(buffer)); }
+void Frame::release(KilnBuffer *opaque) {
+  Buffer *buffer = unwrap(opaque);
+  // Weights that have been packed are not read again.
+  if (isPreparing && buffer->references == 1 &&
+      !std::ranges::count(results, buffer->data, &Tensor::data))
+    dropPages(buffer->memory, buffer->bytes);
+  pool.release(buffer);
+}
 
 KilnBuffer *Frame::makeUnique(KilnBuffer *buffer) {
   if (!locked.empty())

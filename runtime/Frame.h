@@ -66,6 +66,7 @@ private:
 
   const Program &program;
   const RunContext *context = nullptr;
+  bool isPreparing = false;
   Launcher launcher;
   BufferPool pool;
   StringTable strings;

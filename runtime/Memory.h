@@ -23,4 +23,25 @@ public:
   virtual std::shared_ptr<void> allocate(size_t bytes) = 0;
 };
 
+/// Packs blocks that will be freed together into huge pages, which each would
+/// be too small for alone. Not thread-safe.
+class Slab final : public Allocator {
+public:
+  std::shared_ptr<void> allocate(size_t bytes) override;
+
+private:
+  std::shared_ptr<void> chunk;
+  size_t size = 0, used = 0;
+};
+
+/// The deleter of a file's read-only mapping.
+struct Unmap {
+  void operator()(void *start) const;
+  size_t bytes;
+};
+
+/// If `memory` is part of such a mapping, takes its pages out of the process
+/// until they are next read.
+void dropPages(const std::shared_ptr<const void> &memory, size_t bytes);
+
 } // namespace kiln::runtime

@@ -1,6 +1,8 @@
 kiln_tablegen(generated Passes.td Passes.h.inc "-gen-pass-decls -name Codegen")
 
 kiln_add_library(KilnCodegen
+  BandPlan.cpp
+  Bands.cpp
   EmitCpu.cpp
   Emitter.cpp
   Gpu/BlockEmitter.cpp
@@ -18,10 +20,13 @@ kiln_add_library(KilnCodegen
   LoopMerging.cpp
   LowerToLlvm.cpp
   PackOperands.cpp
+  Polynomials.cpp
   Schedule.cpp
   StageEmitter.cpp
   Target.cpp
   TileAccess.cpp
   TileEmitter.cpp
+  Winograd.cpp
+  WinogradTransform.cpp
   ${generated}
   LINK KilnTransforms)

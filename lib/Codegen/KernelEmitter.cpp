@@ -6,6 +6,7 @@
 #include "lib/Codegen/KernelNeeds.h"
 #include "lib/Codegen/LoopMerging.h"
 #include "lib/Codegen/StageEmitter.h"
+#include "lib/Transforms/Stages.h"
 #include "runtime/Abi.h"
 
 using namespace mlir;
@@ -16,12 +17,30 @@ namespace {
 /// The parameters of a phase. Those after them are the buffers.
 enum Parameter { kSymbols, kWorker, kScratch, kNumParameters };
 
+/// The stage with the most arithmetic among those that read only what is in
+/// the cache, if the kernel goes through much more than fits there.
+prim::LoopsOp chooseToPrefetch(exec::KernelOp kernel, const Target &target) {
+  auto stages = llvm::to_vector(kernel.getOps<prim::LoopsOp>());
+  if (transforms::bandedLoopsOf(stages.front()) ||
+      estimate(trafficOf(kernel)) < 4 * target.cacheBytes)
+    return nullptr;
+  prim::LoopsOp best;
+  for (prim::LoopsOp stage : ArrayRef(stages).drop_back())
+    if (stage != stages.front() && !transforms::reductionOf(stage) &&
+        stage.getExtents().size() > kernel.getRows() &&
+        (!best ||
+         estimate(cyclesOf(stage, target)) > estimate(cyclesOf(best, target))))
+      best = stage;
+  return best;
+}
+
 void emitRows(Emitter &e, TileEmitter &tiles, exec::KernelOp kernel,
               const Target &target, ValueRange parameters) {
   auto stages = kernel.getOps<prim::LoopsOp>();
   ArrayRef<Dim> rows =
       (*stages.begin()).getExtents().take_front(kernel.getRows());
   ScratchLayout scratch(kernel);
+  prim::LoopsOp prefetcher = chooseToPrefetch(kernel, target);
   forEachTask(e, rows, parameters[kWorker], [&](const Dims &row) {
     for (auto &[tensor, offset] : scratch.tensors) {
       ArrayRef<Dim> extents = tensor.getDefiningOp<prim::MapOp>().getExtents();
@@ -29,8 +48,18 @@ void emitRows(Emitter &e, TileEmitter &tiles, exec::KernelOp kernel,
           e.addressAt(parameters[kScratch], e.builder.getI8Type(), offset),
           linearize(row, rows) * product(extents.drop_front(rows.size()))};
     }
-    for (prim::LoopsOp stage : stages)
+    for (prim::LoopsOp stage : stages) {
+      tiles.companions.clear();
+      // It fetches this row of the results, and the next of the arguments.
+      for (Value buffer : buffersOf(kernel))
+        if (stage == prefetcher &&
+            product(prim::shapeOf(buffer)) == product(stage.getExtents()))
+          tiles.companions.emplace_back(
+              buffer, isa<BlockArgument>(buffer)
+                          ? product(stage.getExtents().drop_front(rows.size()))
+                          : 0);
       emitStage(e, tiles, stage, target, row, /*worker=*/nullptr);
+    }
   });
 }
 

@@ -58,12 +58,16 @@ ScratchLayout::ScratchLayout(exec::KernelOp kernel) {
   }
 }
 
-Dim cyclesOf(exec::KernelOp kernel, const Target &target) {
-  Dim work;
-  for (prim::LoopsOp stage : kernel.getOps<prim::LoopsOp>())
-    work += workOf(stage, true);
+Dim cyclesOf(prim::LoopsOp stage, const Target &target) {
   // Two vector ops a cycle, of four-byte lanes.
-  return floorDiv(work, target.vectorBytes / 2);
+  return floorDiv(workOf(stage, true), target.vectorBytes / 2);
+}
+
+Dim cyclesOf(exec::KernelOp kernel, const Target &target) {
+  Dim cycles;
+  for (prim::LoopsOp stage : kernel.getOps<prim::LoopsOp>())
+    cycles += cyclesOf(stage, target);
+  return cycles;
 }
 
 Dim flopsOf(exec::KernelOp kernel) {

@@ -20,6 +20,7 @@ struct ScratchLayout {
 };
 
 /// A rough count of the cycles that one core would take.
+Dim cyclesOf(prim::LoopsOp stage, const Target &target);
 Dim cyclesOf(exec::KernelOp kernel, const Target &target);
 
 /// What `KernelLaunch` reports.

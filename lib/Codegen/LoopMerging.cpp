@@ -53,7 +53,9 @@ void mergeLoops(prim::LoopsOp stage, size_t keep) {
   stage->walk([](prim::CurrentOp current) {
     cast<prim::IndexedOp>(*current).setBoundExprs(current.getOffset());
   });
-  keep = std::max<size_t>(keep, prim::isOrdered(stage));
+  keep = stage->hasAttr(transforms::kUnrolledAttr)
+             ? stage.getExtents().size()
+             : std::max<size_t>(keep, prim::isOrdered(stage));
   if (auto store = dyn_cast<prim::StoreOp>(stage.getBlock().back()))
     cast<prim::IndexedOp>(*store).setBoundExprs(store.getOffset());
   stage->walk([&](prim::LoopsOp loops) {

@@ -1,4 +1,5 @@
 #include "lib/Codegen/Passes.h"
+#include "lib/Codegen/Polynomials.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -11,7 +12,6 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
@@ -23,21 +23,13 @@ namespace kiln::codegen {
 
 namespace {
 
-/// The functions that become polynomials, in float32.
-bool isApproximated(StringRef name) {
-  return llvm::is_contained({"math.exp", "math.expm1", "math.log", "math.log1p",
-                             "math.tanh", "math.erf", "math.erfc"},
-                            name);
-}
-
 /// Leaves only the arithmetic that has instructions. The rest becomes
 /// polynomials where those are accurate, and otherwise calls to the C library.
 LogicalResult expandArithmetic(ModuleOp module, bool approximates) {
   MLIRContext *context = module.getContext();
   RewritePatternSet patterns(context);
   if (approximates)
-    populateMathPolynomialApproximationPatterns(patterns, isApproximated,
-                                                /*benefit=*/2);
+    populatePolynomials(patterns);
   populateMathToLibmConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateExpandBFloat16Patterns(patterns);

@@ -118,8 +118,9 @@ struct Operand {
 
 void packOperands(prim::LoopsOp stage, const Invariance &invariance,
                   const Target &target) {
-  mergeLoops(stage);
-  if (stage.getExtents().empty() || !isContraction(stage))
+  size_t fixed = bandedLoopsOf(stage);
+  mergeLoops(stage, fixed);
+  if (stage.getExtents().size() == fixed || !isContraction(stage))
     return;
   SmallVector<Operand, 2> chosen;
   for (prim::LoadOp load : loadsOf(reductionOf(stage))) {
@@ -131,7 +132,7 @@ void packOperands(prim::LoopsOp stage, const Invariance &invariance,
   }
   if (chosen.empty())
     return;
-  Schedule schedule = tiledScheduleOf(stage, target);
+  Schedule schedule = tiledScheduleOf(stage, target, fixed);
   stage->setAttr(kTileAttr,
                  DenseI64ArrayAttr::get(stage.getContext(),
                                         {schedule.rows, schedule.vectors}));

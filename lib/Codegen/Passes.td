@@ -1,8 +1,29 @@
 include "mlir/Pass/PassBase.td"
 
-class CpuPass<string name> : Pass<name, "::mlir::ModuleOp"> {
-  let options = [Option<"isa", "isa", "std::string", "\"host\"",
-                        "The instruction set: host, avx2, avx512 or neon">];
+class CpuPass<string name, list<Option> others = []>
+    : Pass<name, "::mlir::ModuleOp"> {
+  let options = !listconcat(
+    [Option<"isa", "isa", "std::string", "\"host\"",
+            "The instruction set: host, sse4, avx2, avx512 or neon">], others);
+}
+
+def WinogradPass : CpuPass<"cpu-winograd"> {
+  let summary = "Computes 3x3 convolutions with fewer multiplications";
+  let description = [{
+    It takes those of float32, stride one and known image size for which a cost
+    model finds F(2x2, 3x3) or F(4x4, 3x3) faster. An infinity in the input may
+    then make a whole tile NaN.
+  }];
+}
+
+def BandPass : CpuPass<"cpu-band",
+    [Option<"workers", "workers", "int64_t", "1", "How many threads will run it">]> {
+  let summary = "Cuts chains of stages into bands that fit a core's cache";
+  let description = [{
+    A chain ends in a contraction or a window, and nothing else may read the
+    rest of it. Rows that neighbouring bands both need are computed twice. The
+    loop that is cut must have a known size.
+  }];
 }
 
 def PackOperandsPass : CpuPass<"cpu-pack-operands"> {

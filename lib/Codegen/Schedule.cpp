@@ -53,7 +53,7 @@ struct Operands {
         rows * vectors * perElement + rows * perRow + vectors * perVector;
     return std::max({0.5 * rows * vectors, 0.5 * loads,
                      2.0 * vectors * perVector, 4.0}) +
-           0.1 * (loads + vectors * perVector);
+           0.1 * (1 + loads + vectors * perVector);
   }
 
   int64_t perElement = 0, perRow = 0, perVector = 0;
@@ -113,6 +113,48 @@ bool takePackedTile(prim::LoopsOp stage, Schedule &schedule) {
   return true;
 }
 
+/// Decides how the workers go through the weights of a contraction.
+void chooseTraversal(prim::LoopsOp stage, const Target &target, size_t fixed,
+                     Schedule &schedule) {
+  Dims indices = stage.getLoopIndices();
+  Dim weightBytes, otherBytes = prim::byteSize(stage->getResult(0).getType());
+  prim::LoadOp weights;
+  for (prim::LoadOp load : loadsOf(reductionOf(stage))) {
+    bool isWeight = variesWith(load, indices.back());
+    (isWeight ? weightBytes : otherBytes) +=
+        prim::byteSize(load.getSource().getType());
+    if (isWeight)
+      weights = load;
+  }
+  schedule.blocksOutermost = true;
+  if (!weights)
+    return;
+  for (size_t axis = fixed; axis + 1 < indices.size(); ++axis)
+    if (axis != schedule.rowAxis && variesWith(weights, indices[axis]))
+      schedule.batchAxes.push_back(axis);
+  schedule.sharesRows = schedule.batchAxes.empty() &&
+                        estimate(weightBytes) < estimate(otherBytes);
+  if (!fixed && stage->hasAttr(kTileAttr) &&
+      estimate(weightBytes) > target.cacheBytes / 16)
+    schedule.streamed = weights;
+}
+
+/// The loop along which a load is contiguous, if it is not along the innermost.
+std::optional<size_t> findTransposition(prim::LoopsOp stage, size_t fixed,
+                                        int64_t lanes) {
+  Dims indices = stage.getLoopIndices();
+  auto isLong = [&](size_t axis) {
+    return 2 * planned(stage.getExtents()[axis]) >= lanes;
+  };
+  if (!isLong(indices.size() - 1))
+    return std::nullopt;
+  for (prim::LoadOp load : stage.getBlock().getOps<prim::LoadOp>())
+    for (size_t axis = indices.size() - 1; axis-- > fixed;)
+      if (isLong(axis) && readsAcross(load, indices[axis], indices.back()))
+        return axis;
+  return std::nullopt;
+}
+
 void chooseBlocks(prim::LoopsOp stage, const Target &target, size_t fixed,
                   Schedule &schedule) {
   ArrayRef<Dim> extents = stage.getExtents().drop_front(fixed);
@@ -132,7 +174,7 @@ void chooseBlocks(prim::LoopsOp stage, const Target &target, size_t fixed,
                     (target.vectorBytes / schedule.lanes) /
                     planned(product(reduction.getExtents()));
     limit = height <= std::min(width, lines) ? 1 : lines / schedule.tileWidth();
-    schedule.blocksOutermost = true;
+    chooseTraversal(stage, target, fixed, schedule);
   }
   int64_t blocks = llvm::divideCeil(tiles, std::max<int64_t>(limit, 1));
   if (!fixed)
@@ -169,8 +211,18 @@ Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
     schedule.rowAxis = chooseRowAxis(stage, fixed);
     if (!takePackedTile(stage, schedule))
       chooseTile(stage, target, schedule);
+  } else if (auto axes =
+                 stage->getAttrOfType<DenseI64ArrayAttr>(kUnrolledAttr)) {
+    ArrayRef<Dim> extents = stage.getExtents();
+    for (size_t axis = fixed; axis + 1 < extents.size(); ++axis)
+      if (llvm::is_contained(axes.asArrayRef(), axis) &&
+          extents[axis].isConstant() && extents[axis].constant() <= kMaxRows)
+        schedule.unrolled.push_back(axis);
   } else if (countOps(stage) <= kShortBody) {
-    schedule.vectors = 2;
+    schedule.rowAxis = findTransposition(stage, fixed, schedule.lanes);
+    schedule.transposes = schedule.rowAxis.has_value();
+    (schedule.transposes ? schedule.rows : schedule.vectors) =
+        schedule.transposes ? schedule.lanes : 2;
   }
   chooseBlocks(stage, target, fixed, schedule);
   return schedule;
@@ -185,6 +237,17 @@ Schedule scheduleOf(prim::LoopsOp stage, const Target &target, size_t fixed) {
             .tiled = false,
             .horizontal = horizontal};
   return tiledScheduleOf(stage, target, fixed);
+}
+
+bool readsAcross(prim::LoadOp load, const Dim &row, const Dim &column) {
+  Dim offset = load.getOffset();
+  return row != 0 && load.getType().isIntOrFloat() &&
+         prim::elementBytes(load.getType()) >= sizeof(float) &&
+         offset.coefficientOf(row) == 1 && offset.coefficientOf(column) &&
+         !isContiguousIn(load, column) &&
+         llvm::none_of(load.getBoundExprs(), readsData) &&
+         llvm::none_of(load.getConditions(),
+                       [&](const Dim &each) { return each.dependsOn(row); });
 }
 
 bool unrollsInnermost(prim::ReduceOp reduction) {

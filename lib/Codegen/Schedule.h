@@ -25,10 +25,21 @@ struct Schedule {
   std::optional<size_t> rowAxis;
   int64_t rows = 1;
   int64_t vectors = 1;
+  /// The loops that a tile takes whole.
+  llvm::SmallVector<size_t, 2> unrolled;
+  /// Whether a tile reads along its rows, and transposes that in registers.
+  bool transposes = false;
   int64_t tilesPerBlock = 1;
   /// Whether one block goes through all the rows before the next block starts,
   /// which keeps its share of the weights in cache.
   bool blocksOutermost = false;
+  /// The loops that choose other weights, and so go outside the blocks.
+  llvm::SmallVector<size_t, 2> batchAxes;
+  /// Whether each worker keeps to the same rows in every block, if there are
+  /// enough. It then reads what it wrote in the kernel before.
+  bool sharesRows = false;
+  /// If not null, packed weights, of which a block prefetches the next one's.
+  prim::LoadOp streamed;
 };
 
 /// Schedules all but the first `fixed` loops, which have been merged.
@@ -38,6 +49,9 @@ Schedule scheduleOf(prim::LoopsOp stage, const Target &target,
 /// The same, but never horizontal. There must be a loop to schedule.
 Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
                          size_t fixed = 0);
+
+/// Whether a tile had better load vectors along its rows, and transpose them.
+bool readsAcross(prim::LoadOp load, const Dim &row, const Dim &column);
 
 /// Whether the innermost loop of a reduction is unrolled, so that the rows of a
 /// tile share the elements under a sliding window.

@@ -8,10 +8,10 @@ namespace kiln::codegen {
 namespace {
 
 constexpr int64_t kKibibyte = 1024;
-constexpr Target kSse{16, 16, 256 * kKibibyte};
-constexpr Target kAvx2{32, 16, 512 * kKibibyte};
-constexpr Target kAvx512{64, 32, 1024 * kKibibyte};
-constexpr Target kNeon{16, 32, 1024 * kKibibyte};
+constexpr Target kSse{"sse4", 16, 16, 256 * kKibibyte};
+constexpr Target kAvx2{"avx2", 32, 16, 512 * kKibibyte};
+constexpr Target kAvx512{"avx512", 64, 32, 1024 * kKibibyte};
+constexpr Target kNeon{"neon", 16, 32, 1024 * kKibibyte};
 
 } // namespace
 
@@ -31,14 +31,13 @@ const Target &Target::host() {
 
 mlir::FailureOr<Target> Target::named(llvm::StringRef name,
                                       mlir::Operation *op) {
-  for (auto [known, target] : {std::pair{"host", host()},
-                               {"avx2", kAvx2},
-                               {"avx512", kAvx512},
-                               {"neon", kNeon}})
-    if (name == known)
+  if (name == "host")
+    return host();
+  for (const Target &target : {kSse, kAvx2, kAvx512, kNeon})
+    if (name == target.name)
       return target;
   return mlir::emitError(op->getLoc())
-         << "'" << name << "' is not host, avx2, avx512 or neon";
+         << "'" << name << "' is not host, sse4, avx2, avx512 or neon";
 }
 
 } // namespace kiln::codegen

@@ -8,10 +8,12 @@ namespace kiln::codegen {
 struct Target {
   /// The CPU that this process runs on.
   static const Target &host();
-  /// "host", "avx2", "avx512" or "neon". Any other is an error at `op`.
+  /// "host", "sse4", "avx2", "avx512" or "neon". Any other is an error at `op`.
   static mlir::FailureOr<Target> named(llvm::StringRef name,
                                        mlir::Operation *op);
 
+  /// Of its instruction set, and so never "host".
+  llvm::StringRef name;
   int64_t vectorBytes;
   int64_t vectorRegisters;
   /// The largest cache that a core has to itself.

@@ -2,7 +2,10 @@
 
 #include "lib/Codegen/TileEmitter.h"
 
+#include "lib/Codegen/Schedule.h"
 #include "lib/Transforms/Stages.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 
@@ -50,6 +53,23 @@ Value convert(ImplicitLocOpBuilder &builder, Value value, Type element) {
         arith::ConstantOp::create(builder,
                                   builder.getZeroAttr(value.getType())));
   return arith::BitcastOp::create(builder, to, value);
+}
+
+/// Transposes a square. Each round interleaves one half of the vectors with the
+/// other.
+void transpose(ImplicitLocOpBuilder &builder, SmallVector<Value> &vectors) {
+  auto size = static_cast<int64_t>(vectors.size());
+  for (int64_t done = 1; done < size; done *= 2) {
+    SmallVector<Value> next;
+    for (int64_t i = 0; i < size; ++i) {
+      SmallVector<int64_t> mask;
+      for (int64_t lane = 0; lane < size; ++lane)
+        mask.push_back(lane % 2 * size + i % 2 * size / 2 + lane / 2);
+      next.push_back(vector::ShuffleOp::create(builder, vectors[i / 2],
+                                               vectors[(i + size) / 2], mask));
+    }
+    vectors = next;
+  }
 }
 
 } // namespace
@@ -153,6 +173,69 @@ Value TileEmitter::load(prim::LoadOp op, Point &point) {
     return read(gathers ? e.spread(address, count) : address, op.getType(),
                 count, e.both(mask, inside), op.getFillAttr());
   });
+}
+
+void TileEmitter::loadTransposed(prim::LoopsOp stage, size_t rowAxis,
+                                 MutableArrayRef<Point> points) {
+  Dims indices = stage.getLoopIndices();
+  Point &first = points.front();
+  const Lanes &lanes = first.lanes;
+  Value rows = maskOf(makeLanes(lanes.count, std::ssize(points)));
+  for (prim::LoadOp op : stage.getBlock().getOps<prim::LoadOp>()) {
+    if (!readsAcross(op, indices[rowAxis], indices.back()))
+      continue;
+    const Storage &source = storage.at(op.getSource());
+    Dims exprs = op.getConditions();
+    exprs.push_back(op.getOffset());
+    for (Dim &expr : exprs)
+      expr = resolve(expr, first);
+    TypedAttr fill = op.getFill().value_or(builder.getZeroAttr(op.getType()));
+
+    SmallVector<Value> vectors;
+    for (int64_t lane = 0; lane < lanes.count; ++lane) {
+      // The lanes that are not active repeat one that is.
+      Dims own = llvm::map_to_vector<4>(exprs, [&](const Dim &expr) {
+        return expr.substitute(lanes.number, min(lane, lanes.active - 1));
+      });
+      Value address = e.addressAt(source.base, op.getType(),
+                                  own.pop_back_val() - source.first);
+      if (Value inside = e.allHold(own))
+        address = LLVM::SelectOp::create(
+            builder, inside, address,
+            e.globals.repeat(builder, fill, lanes.count));
+      vectors.push_back(read(address, op.getType(), lanes.count, rows, {}));
+    }
+    transpose(builder, vectors);
+    for (auto [point, vector] : llvm::zip(points, vectors))
+      point.values[op] = vector;
+  }
+}
+
+/// The address need not be valid.
+void TileEmitter::prefetch(Value tensor, const Dim &offset) {
+  constexpr int kRead = 0, kSecondLevel = 2, kData = 1;
+  const Storage &memory = storage.at(tensor);
+  Type element = memoryTypeOf(prim::scalarTypeOf(tensor.getType()));
+  LLVM::Prefetch::create(
+      builder, e.addressAt(memory.base, element, offset - memory.first), kRead,
+      kSecondLevel, kData);
+}
+
+void TileEmitter::prefetchAhead(prim::ReduceOp reduce, Point point) {
+  constexpr int64_t kLineBytes = 64;
+  auto [load, start, stride, width] = *lookAhead;
+  Dims steps = reduce.getLoopIndices();
+  Dim offset = resolve(transforms::substitute(load.getOffset(), steps,
+                                              Dims(steps.size())),
+                       point)
+                   .substitute(point.lanes.number, 0) +
+               start +
+               resolve(linearize(steps, reduce.getExtents()), point) * stride;
+  if (e.isVector(offset))
+    return;
+  for (int64_t done = 0; done < width;
+       done += kLineBytes / prim::elementBytes(load.getType()))
+    prefetch(load.getSource(), offset + done);
 }
 
 Value TileEmitter::loadCurrent(prim::CurrentOp op, Point &point) {

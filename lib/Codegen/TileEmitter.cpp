@@ -8,6 +8,7 @@
 #include "runtime/Abi.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -20,6 +21,24 @@ SmallVector<Point, 0> at(ArrayRef<Point> points, Value loop, const Dim &index) {
   for (Point &point : moved)
     point.indices[loop] = index;
   return moved;
+}
+
+/// The order of a reduction is free, and so is the sign of a zero extremum.
+/// Leaving that alone saves x86 half its instructions.
+Value combine(ImplicitLocOpBuilder &builder, arith::AtomicRMWKind kind,
+              Value sum, Value term) {
+  using arith::CmpFPredicate;
+  bool isMaximum = kind == arith::AtomicRMWKind::maximumf;
+  if (!lanesOf(sum) || (!isMaximum && kind != arith::AtomicRMWKind::minimumf))
+    return arith::getReductionOp(kind, builder, builder.getLoc(), sum, term);
+  auto keepIf = [&](CmpFPredicate predicate, Value other, Value otherwise) {
+    return arith::SelectOp::create(
+        builder, arith::CmpFOp::create(builder, predicate, sum, other), sum,
+        otherwise);
+  };
+  Value further =
+      keepIf(isMaximum ? CmpFPredicate::OGT : CmpFPredicate::OLT, term, term);
+  return keepIf(CmpFPredicate::UNO, sum, further);
 }
 
 } // namespace
@@ -53,6 +72,9 @@ void TileEmitter::emitTile(prim::LoopsOp stage, MutableArrayRef<Point> points,
   // Column by column, so that what a column shares, such as a bias, is brief.
   for (size_t column = 0; column < width; ++column) {
     for (size_t i = column; i < points.size(); i += width) {
+      for (const auto &[tensor, distance] : companions)
+        prefetch(tensor, resolve(offset, points[i]) - points[i].lanes.number +
+                             distance);
       Value value = valueAt(body.back().getOperand(0), points[i]);
       store(stage->getResult(0), resolve(offset, points[i]), value,
             points[i].lanes);
@@ -98,18 +120,39 @@ Value TileEmitter::evaluate(Operation *op, Point &point) {
         return e.reuse(op, {},
                        [&] { return builder.clone(*op)->getResult(0); });
       })
-      .Default([&](Operation *) {
-        Values operands;
-        for (Value operand : op->getOperands())
-          operands.push_back(valueAt(operand, point));
-        e.unify(operands);
-        Operation *copy = builder.clone(*op);
-        copy->setOperands(operands);
-        Value result = copy->getResult(0);
-        if (int64_t lanes = lanesOf(operands.front()))
-          result.setType(VectorType::get(lanes, result.getType()));
-        return result;
-      });
+      .Case([&](arith::SelectOp select) {
+        APInt known;
+        if (!matchPattern(valueAt(select.getCondition(), point),
+                          m_ConstantInt(&known)))
+          return evaluateArithmetic(op, point);
+        return valueAt(known.isZero() ? select.getFalseValue()
+                                      : select.getTrueValue(),
+                       point);
+      })
+      .Default([&](Operation *) { return evaluateArithmetic(op, point); });
+}
+
+/// Points that have the same operands share the result.
+Value TileEmitter::evaluateArithmetic(Operation *op, Point &point) {
+  Values operands;
+  Dims key;
+  for (Value operand : op->getOperands()) {
+    operands.push_back(valueAt(operand, point));
+    key.push_back(
+        reinterpret_cast<intptr_t>(operands.back().getAsOpaquePointer()));
+  }
+  return e.reuse(op, key, [&]() -> Value {
+    e.unify(operands);
+    if (auto compare = dyn_cast<arith::CmpIOp>(op))
+      return builder.createOrFold<arith::CmpIOp>(compare.getPredicate(),
+                                                 operands[0], operands[1]);
+    Operation *copy = builder.clone(*op);
+    copy->setOperands(operands);
+    Value result = copy->getResult(0);
+    if (int64_t lanes = lanesOf(operands.front()))
+      result.setType(VectorType::get(lanes, result.getType()));
+    return result;
+  });
 }
 
 Value TileEmitter::evaluateCheck(prim::CheckOp check, Point &point) {
@@ -177,8 +220,7 @@ Value TileEmitter::accumulate(prim::ReduceOp reduce, Value sum, Point point) {
   auto product = term.getDefiningOp<arith::MulFOp>();
   if ((!lanes && !isThread) || !product ||
       reduce.getKind() != arith::AtomicRMWKind::addf)
-    return arith::getReductionOp(reduce.getKind(), builder, builder.getLoc(),
-                                 sum, operand(term));
+    return combine(builder, reduce.getKind(), sum, operand(term));
   Value lhs = operand(product.getLhs()), rhs = operand(product.getRhs());
   if (!lanes)
     return math::FmaOp::create(builder, lhs, rhs, sum);
@@ -212,6 +254,8 @@ void TileEmitter::reduceTogether(prim::ReduceOp reduce,
   });
   Values sums = emitNest(reduce, 0, reduce.getExtents().size(), points, initial,
                          [&](ArrayRef<Point> inner, ValueRange carried) {
+                           if (lookAhead && reduce->isAncestor(lookAhead->load))
+                             prefetchAhead(reduce, inner.front());
                            Values next;
                            for (auto [point, sum] : llvm::zip(inner, carried))
                              next.push_back(accumulate(reduce, sum, point));
@@ -261,11 +305,10 @@ Value TileEmitter::reduceAlongVectors(prim::ReduceOp reduce,
                          Values(numSums, identityOf(reduce, lanes)), addRow);
 
   // Halving keeps the tree shallow, and needs no fast-math flag.
-  auto combine = [&](Value a, Value b) {
-    return arith::getReductionOp(reduce.getKind(), builder, builder.getLoc(), a,
-                                 b);
+  auto join = [&](Value a, Value b) {
+    return combine(builder, reduce.getKind(), a, b);
   };
-  Value total = std::accumulate(sums.begin() + 1, sums.end(), sums[0], combine);
+  Value total = std::accumulate(sums.begin() + 1, sums.end(), sums[0], join);
   for (int64_t half = lanes / 2; half; half /= 2) {
     auto part = [&](int64_t start) -> Value {
       return vector::ShuffleOp::create(
@@ -273,7 +316,7 @@ Value TileEmitter::reduceAlongVectors(prim::ReduceOp reduce,
           llvm::to_vector(llvm::seq(start, start + half)));
     };
     Value low = part(0);
-    total = combine(low, part(half));
+    total = join(low, part(half));
   }
   return vector::ExtractOp::create(builder, total, 0);
 }

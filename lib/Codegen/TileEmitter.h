@@ -43,7 +43,19 @@ public:
   TileEmitter &operator=(const TileEmitter &) = delete;
   virtual ~TileEmitter() = default;
 
+  /// What each step of a reduction prefetches: `width` elements, which are
+  /// `start + step * stride` after the first that the tile loads.
+  struct LookAhead {
+    prim::LoadOp load;
+    Dim start, stride;
+    int64_t width;
+  };
+
   llvm::DenseMap<mlir::Value, Storage> storage;
+  std::optional<LookAhead> lookAhead;
+  /// Tensors of the stage's shape. Each point prefetches the element that is so
+  /// far after its own.
+  llvm::SmallVector<std::pair<mlir::Value, Dim>, 2> companions;
   /// If not zero, reductions run along vectors of this many lanes.
   int64_t reductionLanes = 0;
 
@@ -52,6 +64,11 @@ public:
   /// reduction whose value they have is not computed again.
   void emitTile(prim::LoopsOp stage, llvm::MutableArrayRef<Point> points,
                 size_t width);
+
+  /// Gives points that are one vector each, along a loop of the stage, the
+  /// values of the loads that `readsAcross` them.
+  void loadTransposed(prim::LoopsOp stage, size_t rowAxis,
+                      llvm::MutableArrayRef<Point> points);
 
   mlir::Value valueAt(mlir::Value value, Point &point);
   /// An expression of the body, in the emitter's variables.
@@ -74,6 +91,7 @@ protected:
 
 private:
   mlir::Value evaluate(mlir::Operation *op, Point &point);
+  mlir::Value evaluateArithmetic(mlir::Operation *op, Point &point);
   mlir::Value evaluateCheck(prim::CheckOp check, Point &point);
 
   /// Emits the loops of a reduction from `axis` to just before `end`.
@@ -97,6 +115,8 @@ private:
                             const Dim &offset);
   void store(mlir::Value tensor, const Dim &offset, mlir::Value value,
              const Lanes &lanes);
+  void prefetch(mlir::Value tensor, const Dim &offset);
+  void prefetchAhead(prim::ReduceOp reduce, Point point);
   /// Which lanes are active. Null if all are.
   mlir::Value maskOf(const Lanes &lanes);
   mlir::Value orAllLanes(mlir::Value mask, int64_t lanes);

@@ -123,7 +123,7 @@ Tensor BundleReader::readStored(const proto::BundleEntryProto &entry) {
   if (maskCrc(crc32c(bytes, crcOfLengths(lengths))) != entry.crc32c())
     throw badShard("damaged: the tensor's checksum does not match");
   if (dtype != DType::String)
-    return tensorFromBytes(dtype, std::move(shape), bytes, file);
+    return tensorFromBytes(dtype, std::move(shape), bytes, file->memory());
 
   // The lengths have a checksum of their own, which the one above makes
   // redundant.

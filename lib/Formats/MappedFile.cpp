@@ -1,6 +1,7 @@
 #include "lib/Formats/MappedFile.h"
 
 #include "lib/Formats/FileError.h"
+#include "runtime/Memory.h"
 
 #include <cerrno>
 #include <cstdio>
@@ -19,11 +20,14 @@ std::shared_ptr<const MappedFile> MappedFile::open(const std::string &path) {
 
   std::shared_ptr<MappedFile> file(new MappedFile(path));
   if (S_ISFIFO(status.st_mode)) {
+    auto piped = std::make_shared<std::string>();
     char chunk[1 << 14];
     while (size_t count = std::fread(chunk, 1, sizeof(chunk), stream.get()))
-      file->piped.append(chunk, count);
+      piped->append(chunk, count);
     if (std::ferror(stream.get()))
       throw systemError(path, "read", errno);
+    file->view = *piped;
+    file->owner = piped;
   } else if (!S_ISREG(status.st_mode)) {
     throw Error(Code::InvalidArgument,
                 path + ": this is a " +
@@ -34,14 +38,10 @@ std::shared_ptr<const MappedFile> MappedFile::open(const std::string &path) {
         mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(stream.get()), 0);
     if (start == MAP_FAILED)
       throw systemError(path, "map", errno);
-    file->mapping = {static_cast<const char *>(start), size};
+    file->view = {static_cast<const char *>(start), size};
+    file->owner = {start, runtime::Unmap{size}};
   }
   return file;
-}
-
-MappedFile::~MappedFile() {
-  if (!mapping.empty())
-    munmap(const_cast<char *>(mapping.data()), mapping.size());
 }
 
 } // namespace kiln::formats

@@ -14,19 +14,17 @@ public:
   /// to its end instead.
   static std::shared_ptr<const MappedFile> open(const std::string &path);
 
-  MappedFile(const MappedFile &) = delete;
-  MappedFile &operator=(const MappedFile &) = delete;
-  ~MappedFile();
-
   const std::string &path() const { return filePath; }
-  std::string_view bytes() const { return mapping.empty() ? piped : mapping; }
+  std::string_view bytes() const { return view; }
+  /// Keeps the bytes alive too, and lets `runtime::dropPages` know them.
+  const std::shared_ptr<const void> &memory() const { return owner; }
 
 private:
   explicit MappedFile(std::string path) : filePath(std::move(path)) {}
 
   std::string filePath;
-  std::string_view mapping;
-  std::string piped;
+  std::string_view view;
+  std::shared_ptr<const void> owner;
 };
 
 } // namespace kiln::formats

@@ -1,7 +1,10 @@
-// An entry is an object file followed by a hash of its key and its bytes.
+// An entry is an object file followed by a hash of its key and its bytes. The
+// file "tfkiln-size" has a running total, so that the folder is listed only
+// when that passes the limit.
 
 #include "lib/Jit/CodeCache.h"
 
+#include "kiln/Error.h"
 #include "lib/Codegen/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -13,6 +16,10 @@
 #include "llvm/TargetParser/Host.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -20,6 +27,18 @@ namespace kiln::jit {
 namespace {
 
 constexpr size_t kHashBytes = 16;
+constexpr uint64_t kDefaultMegabytes = 512;
+constexpr StringLiteral kTemporaryPrefix = "tmp-";
+
+uint64_t onDisk(uint64_t bytes) { return alignTo(bytes, 4096); }
+
+/// The folder may be one that holds other things too.
+bool isOurs(StringRef name) {
+  constexpr size_t kTemporaryDigits = 12;
+  size_t digits =
+      name.consume_front(kTemporaryPrefix) ? kTemporaryDigits : 2 * kHashBytes;
+  return name.size() == digits && all_of(name, isHexDigit);
+}
 
 std::string hashOf(ArrayRef<StringRef> parts) {
   BLAKE3 hash;
@@ -64,13 +83,21 @@ std::string describeCompiler() {
 } // namespace
 
 CodeCache::CodeCache() {
+  uint32_t megabytes = kDefaultMegabytes;
+  if (const char *chosen = std::getenv("TFKILN_CACHE_MB");
+      chosen && !to_integer(chosen, megabytes, 10))
+    throw kiln::Error(Code::InvalidArgument,
+                      "TFKILN_CACHE_MB must be a whole number, not '" +
+                          std::string(chosen) + "'");
+  limit = uint64_t{megabytes} << 20;
   SmallString<128> path;
   if (const char *chosen = std::getenv("TFKILN_CACHE_DIR"))
     path = chosen;
   else if (sys::path::cache_directory(path))
     sys::path::append(path, "tfkiln");
-  if (!path.empty() && !sys::fs::create_directories(
-                           path, /*IgnoreExisting=*/true, sys::fs::owner_all))
+  if (limit && !path.empty() &&
+      !sys::fs::create_directories(path, /*IgnoreExisting=*/true,
+                                   sys::fs::owner_all))
     folder = path.str();
 }
 
@@ -90,17 +117,19 @@ std::unique_ptr<MemoryBuffer> CodeCache::find(StringRef key) const {
   StringRef object = (*file)->getBuffer().drop_back(2 * kHashBytes);
   if (!(*file)->getBuffer().ends_with(hashOf({key, object})))
     return nullptr;
+  utimensat(AT_FDCWD, (folder + "/" + key).str().c_str(), nullptr, 0);
   return MemoryBuffer::getMemBufferCopy(object, key);
 }
 
-void CodeCache::insert(StringRef key, StringRef object) const {
+void CodeCache::insert(StringRef key, StringRef object) {
   if (folder.empty())
     return;
   // The hash makes syncing needless: an entry that a crash tears is a miss.
   int descriptor = -1;
   SmallString<128> temporary;
-  if (sys::fs::createUniqueFile(folder + "/tmp-%%%%%%%%%%%%", descriptor,
-                                temporary))
+  if (sys::fs::createUniqueFile(folder + "/" + kTemporaryPrefix +
+                                    "%%%%%%%%%%%%",
+                                descriptor, temporary))
     return;
   raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
   stream << object << hashOf({key, object});
@@ -108,6 +137,51 @@ void CodeCache::insert(StringRef key, StringRef object) const {
   if (stream.has_error() || sys::fs::rename(temporary, folder + "/" + key))
     std::ignore = sys::fs::remove(temporary);
   stream.clear_error();
+  inserted += onDisk(object.size() + 2 * kHashBytes);
+}
+
+uint64_t CodeCache::removeOldest(uint64_t bytesToKeep) const {
+  std::vector<std::tuple<sys::TimePoint<>, uint64_t, std::string>> entries;
+  uint64_t total = 0;
+  std::error_code error;
+  for (sys::fs::directory_iterator each(folder, error), end;
+       !error && each != end; each.increment(error)) {
+    ErrorOr<sys::fs::basic_file_status> status = each->status();
+    if (!status || !isOurs(sys::path::filename(each->path())))
+      continue;
+    total += onDisk(status->getSize());
+    entries.emplace_back(status->getLastModificationTime(),
+                         onDisk(status->getSize()), each->path());
+  }
+  llvm::sort(entries);
+  for (const auto &[time, bytes, path] : entries)
+    if (total > bytesToKeep && !sys::fs::remove(path))
+      total -= bytes;
+  return total;
+}
+
+void CodeCache::trim() {
+  uint64_t added = inserted.exchange(0);
+  int record = added ? open((folder + "/tfkiln-size").c_str(),
+                            O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)
+                     : -1;
+  if (record < 0)
+    return;
+  flock(record, LOCK_EX);
+  // The total comes with its complement, which shows damage.
+  std::array<uint64_t, 2> stored{};
+  bool isSound =
+      read(record, stored.data(), sizeof(stored)) == sizeof(stored) &&
+      stored[0] == ~stored[1];
+  uint64_t total =
+      isSound ? SaturatingAdd(stored[0], added) : removeOldest(UINT64_MAX);
+  if (total > limit)
+    total = removeOldest(limit / 4 * 3);
+  stored = {total, ~total};
+  std::ignore = pwrite(record, stored.data(), sizeof(stored), 0);
+  // A child of `fork` may share the descriptor, so closing is not enough.
+  flock(record, LOCK_UN);
+  close(record);
 }
 
 } // namespace kiln::jit

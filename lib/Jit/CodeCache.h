@@ -2,12 +2,14 @@
 
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <atomic>
+
 namespace kiln::jit {
 
 /// Object code on disk, under $TFKILN_CACHE_DIR or else the user's cache
 /// folder. Any number of threads and processes may share it. It never fails:
 /// an entry that is damaged or cannot be read is missing, and one that cannot
-/// be written is dropped.
+/// be written is dropped. $TFKILN_CACHE_MB bounds its size.
 class CodeCache {
 public:
   CodeCache();
@@ -16,11 +18,19 @@ public:
   static std::string keyFor(llvm::StringRef source);
 
   std::unique_ptr<llvm::MemoryBuffer> find(llvm::StringRef key) const;
-  void insert(llvm::StringRef key, llvm::StringRef object) const;
+  void insert(llvm::StringRef key, llvm::StringRef object);
+  /// Counts what has been inserted and, if the cache is then too large, removes
+  /// the entries that have gone unused for longest.
+  void trim();
 
 private:
+  /// Returns the bytes that are left.
+  uint64_t removeOldest(uint64_t bytesToKeep) const;
+
   /// Empty if there is no cache.
   std::string folder;
+  uint64_t limit;
+  std::atomic<uint64_t> inserted = 0;
 };
 
 } // namespace kiln::jit

@@ -94,6 +94,7 @@ void compileAll(MutableArrayRef<Unit> units, int threads) {
   work();
   for (std::future<void> &helper : helpers)
     helper.get();
+  cache.trim();
 }
 
 std::shared_ptr<llvm::orc::LLJIT> link(MutableArrayRef<Unit> units) {

@@ -32,11 +32,14 @@ void addPhase(OpPassManager &passes, Phase phase,
     break;
   case Phase::Fused:
     passes.addPass(transforms::createFusePass());
+    passes.addPass(transforms::createBatchStepsPass());
     if (options.usesGpu)
       passes.addPass(transforms::createPlaceStagesPass({options.isResident}));
     break;
   case Phase::Outlined:
-    passes.addPass(codegen::createPackOperandsPass());
+    passes.addPass(codegen::createWinogradPass({options.isa}));
+    passes.addPass(codegen::createBandPass({options.isa, options.threads}));
+    passes.addPass(codegen::createPackOperandsPass({options.isa}));
     passes.addPass(transforms::createHoistInvariantsPass());
     passes.addPass(transforms::createOutlineKernelsPass());
     break;
@@ -47,7 +50,11 @@ void addPhase(OpPassManager &passes, Phase phase,
 }
 
 struct DeviceFlags : PassPipelineOptions<DeviceFlags> {
+  PipelineOptions options() const { return {.usesGpu = gpu, .isa = isa}; }
+
   Option<bool> gpu{*this, "gpu", llvm::cl::desc("Compile for a GPU")};
+  Option<std::string> isa{*this, "isa", llvm::cl::init("host"),
+                          llvm::cl::desc("host, sse4, avx2, avx512 or neon")};
 };
 
 struct PtxFlags : PassPipelineOptions<PtxFlags> {
@@ -59,13 +66,13 @@ void registerPipeline(StringRef name, StringRef description, Phase last) {
   PassPipelineRegistration<DeviceFlags>(
       name, description,
       [last](OpPassManager &passes, const DeviceFlags &flags) {
-        addPhases(passes, Phase::Imported, last, {.usesGpu = flags.gpu});
+        addPhases(passes, Phase::Imported, last, flags.options());
       });
 }
 
-void addVectorPasses(OpPassManager &passes) {
-  addPhases(passes, Phase::Imported, Phase::Planned);
-  passes.addPass(codegen::createEmitCpuPass());
+void addVectorPasses(OpPassManager &passes, const DeviceFlags &flags) {
+  addPhases(passes, Phase::Imported, Phase::Planned, {.isa = flags.isa});
+  passes.addPass(codegen::createEmitCpuPass({flags.isa}));
 }
 
 void addNvvmPasses(OpPassManager &passes) {
@@ -99,13 +106,14 @@ void registerPasses() {
                    Phase::Outlined);
   registerPipeline("to-planned", "Stops at kernels on planned memory",
                    Phase::Planned);
-  PassPipelineRegistration<>("to-vector", "Stops at the CPU's vector code",
-                             addVectorPasses);
-  PassPipelineRegistration<>("to-llvm", "Stops at the llvm dialect",
-                             [](OpPassManager &passes) {
-                               addVectorPasses(passes);
-                               passes.addPass(codegen::createLowerToLlvmPass());
-                             });
+  PassPipelineRegistration<DeviceFlags>(
+      "to-vector", "Stops at the CPU's vector code", addVectorPasses);
+  PassPipelineRegistration<DeviceFlags>(
+      "to-llvm", "Stops at the llvm dialect",
+      [](OpPassManager &passes, const DeviceFlags &flags) {
+        addVectorPasses(passes, flags);
+        passes.addPass(codegen::createLowerToLlvmPass());
+      });
   PassPipelineRegistration<>("to-nvvm", "Stops at the GPU's kernels",
                              addNvvmPasses);
   PassPipelineRegistration<PtxFlags>(

@@ -30,6 +30,10 @@ struct PipelineOptions {
   bool isSoft = true;
   /// Whether arguments and results may be in the memory of the GPU.
   bool isResident = false;
+  /// The CPU, as `codegen::Target::named` takes it.
+  std::string isa = "host";
+  /// How many to balance the work for. The code is right for any number.
+  int threads = 1;
 };
 
 /// Adds the passes that take a module from one phase to a later one.

@@ -104,6 +104,7 @@ std::unique_ptr<Variant> Compiler::compile(const import::Model &model,
 
   PipelineOptions options{placement.gpu != nullptr, placement.isSoft,
                           placement.isResident};
+  options.threads = threads;
   std::vector<Guard::Constant> constants;
   std::optional<size_t> end;
   // Each failure makes one more argument a constant, or the piece shorter.

@@ -17,8 +17,8 @@ std::vector<Tensor> runProfiled(const Plan::Match &match, Arguments feeds,
       match.variant->run(feeds, match.symbols, context);
   profile.clear();
   for (const auto &[site, start, end, flops, bytes] : records)
-    profile.push_back(
-        {site->kernelName, site->nodes, start - origin, end - start, flops, bytes});
+    profile.push_back({site->kernelName, site->nodes, start - origin,
+                       end - start, flops, bytes});
   return results;
 }
 

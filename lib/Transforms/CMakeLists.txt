@@ -4,6 +4,7 @@ kiln_add_library(KilnTransforms
   Arena.cpp
   ArrayRewrites.cpp
   Arrays.cpp
+  BatchSteps.cpp
   Bufferize.cpp
   DeviceWishes.cpp
   Fuse.cpp

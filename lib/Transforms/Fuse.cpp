@@ -1,6 +1,8 @@
 // Fusion replaces a load by the body of the map that it reads. Maps are visited
 // last to first, so each is judged against consumers that are already fused.
 
+#include "lib/Transforms/Fuse.h"
+
 #include "lib/Transforms/Invariance.h"
 #include "lib/Transforms/Passes.h"
 #include "lib/Transforms/Stages.h"
@@ -111,6 +113,14 @@ void inlineTrivial(prim::MapOp producer, prim::LoadOp load) {
   load.erase();
 }
 
+void inlineView(prim::MapOp view) {
+  for (Operation *user : llvm::to_vector(view->getUsers()))
+    if (auto load = dyn_cast<prim::LoadOp>(user))
+      inlineTrivial(view, load);
+  if (view->use_empty())
+    view.erase();
+}
+
 /// Whether `load` runs at most once for each element of `producer`.
 bool readsOnce(prim::MapOp producer, prim::LoadOp load) {
   Dim iterations = 1;
@@ -216,6 +226,27 @@ void inlineOnce(prim::MapOp producer, const Invariance &invariance,
   }
 }
 
+struct FusePass : impl::FusePassBase<FusePass> {
+  void runOnOperation() override {
+    llvm::for_each(getOperation().getOps<func::FuncOp>(), fuse);
+  }
+};
+
+} // namespace
+
+void replaceWithView(prim::MapOp stage, Value source,
+                     function_ref<Dims(ArrayRef<Dim>)> locate) {
+  ImplicitLocOpBuilder builder(stage.getLoc(), stage);
+  auto view = prim::MapOp::create(builder, stage.getType(), stage.getExtents());
+  prim::enterBody(builder, view);
+  prim::YieldOp::create(
+      builder,
+      prim::LoadOp::create(builder, source, locate(view.getLoopIndices())));
+  stage.replaceAllUsesWith(view.getResult());
+  stage.erase();
+  inlineView(view);
+}
+
 void fuse(func::FuncOp function) {
   llvm::for_each(loadsOf(function), bypassReshape);
   eraseDeadOps(function.getBody());
@@ -225,12 +256,11 @@ void fuse(func::FuncOp function) {
   SmallVector<prim::MapOp> maps;
   function.walk([&](prim::MapOp map) { maps.push_back(map); });
   for (prim::MapOp map : llvm::reverse(maps)) {
-    if (!trivialBodyOf(map))
-      inlineOnce(map, invariance, epochs);
-    else
-      for (Operation *user : llvm::to_vector(map->getUsers()))
-        if (auto load = dyn_cast<prim::LoadOp>(user))
-          inlineTrivial(map, load);
+    if (trivialBodyOf(map)) {
+      inlineView(map);
+      continue;
+    }
+    inlineOnce(map, invariance, epochs);
     if (map->use_empty())
       map.erase();
   }
@@ -244,11 +274,4 @@ void fuse(func::FuncOp function) {
   eraseDeadOps(function.getBody());
 }
 
-struct FusePass : impl::FusePassBase<FusePass> {
-  void runOnOperation() override {
-    llvm::for_each(getOperation().getOps<func::FuncOp>(), fuse);
-  }
-};
-
-} // namespace
 } // namespace kiln::transforms

@@ -53,7 +53,8 @@ Dims renumberSymbols(exec::KernelOp kernel) {
 
 StringRef kindOf(const StageGroup &group) {
   prim::LoopsOp first = group.stages.front();
-  return group.rows             ? "rows"
+  return bandedLoopsOf(first)   ? "bands"
+         : group.rows           ? "rows"
          : isContraction(first) ? "contract"
          : reductionOf(first)   ? "reduce"
                                 : first->getName().stripDialect();

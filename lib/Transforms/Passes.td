@@ -47,6 +47,10 @@ def FusePass : Pass<"prim-fuse", "::mlir::ModuleOp"> {
   let summary = "Computes maps inside the stages that read them";
 }
 
+def BatchStepsPass : Pass<"prim-batch-steps", "::mlir::ModuleOp"> {
+  let summary = "Multiplies all the steps of a loop's input at once, before it";
+}
+
 def HoistInvariantsPass : Pass<"exec-hoist-invariants", "::mlir::ModuleOp"> {
   let summary = "Moves what depends only on weights from @main to @prepare";
   let dependentDialects = ["::kiln::exec::ExecDialect"];

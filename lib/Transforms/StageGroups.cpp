@@ -16,7 +16,7 @@ constexpr int64_t kShortRow = 16384;
 /// The loops along which others may be stitched to `stage`, if any.
 ArrayRef<Dim> rowsOf(prim::LoopsOp stage) {
   if (!isa<prim::MapOp>(stage) || !reducesAlongMemory(stage) ||
-      isContraction(stage))
+      isContraction(stage) || bandedLoopsOf(stage))
     return {};
   ArrayRef<Dim> rows = stage.getExtents();
   while (rows.size() > 1 && rows.back() == 1)
@@ -29,6 +29,7 @@ ArrayRef<Dim> rowsOf(prim::LoopsOp stage) {
 
 bool runsByRow(prim::LoopsOp stage, ArrayRef<Dim> rows) {
   return isa<prim::MapOp>(stage) && !isContraction(stage) &&
+         !stage->hasAttr(kUnrolledAttr) && !bandedLoopsOf(stage) &&
          (!reductionOf(stage) || reducesAlongMemory(stage)) &&
          stage.getExtents().take_front(rows.size()) == rows;
 }
@@ -68,12 +69,39 @@ bool canStitch(ArrayRef<prim::LoopsOp> stages, ArrayRef<Dim> rows) {
   return true;
 }
 
+/// Groups the banded stages of a run, each with the one that reads it.
+void groupBands(ArrayRef<prim::LoopsOp> run,
+                SmallVectorImpl<StageGroup> &groups) {
+  size_t first = groups.size();
+  for (prim::LoopsOp stage : llvm::reverse(run)) {
+    size_t rows = bandedLoopsOf(stage);
+    if (!rows)
+      continue;
+    auto takes = [&](StageGroup &group) {
+      return group.rows == rows && stage->hasAttr(kInnerBandAttr) &&
+             group.stages.back().getExtents().take_front(rows) ==
+                 stage.getExtents().take_front(rows) &&
+             llvm::all_of(stage->getUsers(), [&](Operation *user) {
+               return llvm::is_contained(group.stages,
+                                         prim::enclosingStage(user));
+             });
+    };
+    auto *group = std::find_if(groups.begin() + first, groups.end(), takes);
+    if (group == groups.end())
+      groups.push_back({{stage}, rows});
+    else
+      group->stages.insert(group->stages.begin(), stage);
+  }
+}
+
 void groupRun(ArrayRef<prim::LoopsOp> run,
               SmallVectorImpl<StageGroup> &groups) {
+  groupBands(run, groups);
   size_t done = 0;
   auto leaveAloneUpTo = [&](size_t end) {
     for (; done < end; ++done)
-      groups.push_back({{run[done]}});
+      if (!bandedLoopsOf(run[done]))
+        groups.push_back({{run[done]}});
   };
   for (size_t anchor = 0; anchor < run.size();
        anchor = std::max(anchor + 1, done)) {

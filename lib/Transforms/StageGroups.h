@@ -11,8 +11,9 @@ struct StageGroup {
   size_t rows = 0;
 };
 
-/// Partitions the stages of a block, in order. A reduction along memory takes
-/// the neighbours that work on the same rows; any other stage stands alone.
+/// Partitions the stages of a block. A reduction along memory takes the
+/// neighbours that work on the same rows, and banded stages go together; any
+/// other stage stands alone.
 llvm::SmallVector<StageGroup> groupStages(mlir::Block &block);
 
 } // namespace kiln::transforms

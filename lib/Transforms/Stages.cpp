@@ -4,6 +4,12 @@ using namespace mlir;
 
 namespace kiln::transforms {
 
+size_t bandedLoopsOf(prim::LoopsOp stage) {
+  auto count = stage->getAttrOfType<IntegerAttr>(kBandedAttr);
+  return count ? count.getValue().getLimitedValue(stage.getExtents().size())
+               : 0;
+}
+
 SmallVector<prim::LoadOp> loadsOf(Operation *op) {
   SmallVector<prim::LoadOp> loads;
   op->walk([&](prim::LoadOp load) { loads.push_back(load); });
@@ -79,6 +85,14 @@ void rewriteExprs(Operation *op, function_ref<Dim(const Dim &)> rewrite) {
   op->walk([&](prim::IndexedOp indexed) {
     indexed.setBoundExprs(
         llvm::map_to_vector<4>(indexed.getBoundExprs(), rewrite));
+  });
+}
+
+Dim substitute(const Dim &expr, ArrayRef<Dim> from, ArrayRef<Dim> to) {
+  return expr.substitute([&](const Atom &leaf) -> std::optional<Dim> {
+    const auto *found = llvm::find(from, leaf.toDim());
+    return found == from.end() ? std::nullopt
+                               : std::optional(to[found - from.begin()]);
   });
 }
 

@@ -10,6 +10,20 @@ namespace kiln::transforms {
 /// needed.
 constexpr int64_t kMaxSpeculativeBytes = 16 << 20;
 
+/// On a map: the loops, each of a few iterations, whose iterations have so much
+/// work in common that a tile must take them all. Its loops then stay as they
+/// are.
+constexpr llvm::StringLiteral kUnrolledAttr = "prim.unrolled";
+
+/// On a map: how many of its leading loops choose a band.
+constexpr llvm::StringLiteral kBandedAttr = "prim.banded";
+/// On such a map: those that read it have the same bands, and each band reads
+/// only its own.
+constexpr llvm::StringLiteral kInnerBandAttr = "prim.inner";
+
+/// The value of `kBandedAttr`, or zero.
+size_t bandedLoopsOf(prim::LoopsOp stage);
+
 /// The loads inside `op`, at any depth.
 llvm::SmallVector<prim::LoadOp> loadsOf(mlir::Operation *op);
 
@@ -45,6 +59,10 @@ int64_t countOps(mlir::Operation *op);
 /// Applies `rewrite` to each index expression inside `op`.
 void rewriteExprs(mlir::Operation *op,
                   llvm::function_ref<Dim(const Dim &)> rewrite);
+
+/// `expr`, with each index or symbol of `from` replaced by its entry in `to`.
+Dim substitute(const Dim &expr, llvm::ArrayRef<Dim> from,
+               llvm::ArrayRef<Dim> to);
 
 /// Replaces a load by one from another tensor or index, under its conditions.
 prim::LoadOp redirect(prim::LoadOp load, mlir::Value source,

@@ -1,7 +1,7 @@
 // RUN: tf-opt %s --split-input-file --to-fused --cpu-pack-operands=isa=avx2 | FileCheck %s
 // RUN: not tf-opt %s --split-input-file --cpu-pack-operands=isa=mmx 2>&1 | FileCheck %s --check-prefix=ISA
 
-// ISA: 'mmx' is not host, avx2, avx512 or neon
+// ISA: 'mmx' is not host, sse4, avx2, avx512 or neon
 
 // Weights are packed in panels as wide as the tile, padded with zeros.
 // CHECK-LABEL: func @main
