@@ -13,6 +13,7 @@ add_library(KilnRuntime STATIC
   Names.cpp
   ResourceManager.cpp
   RunContext.cpp
+  Shapes.cpp
   StringTable.cpp
   Tensor.cpp
   ThreadPool.cpp

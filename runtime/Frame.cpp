@@ -11,6 +11,8 @@ namespace {
 
 /// A second worker pays for its fork and join from about this much work each.
 constexpr int64_t kCyclesPerWorker = 4000;
+/// A longer launch is made in rounds, so that it can be stopped between them.
+constexpr int64_t kCyclesPerRound = 1 << 28, kMaxRounds = 1 << 14;
 
 Buffer *unwrap(KilnBuffer *buffer) { return static_cast<Buffer *>(buffer); }
 
@@ -162,7 +164,6 @@ KilnBuffer *Frame::makeUnique(KilnBuffer *buffer) {
 
 void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,
                    int64_t cycles, int64_t scratchBytes) {
-  poll();
   int64_t workers = std::clamp<int64_t>(cycles / kCyclesPerWorker, 1,
                                         context->threads.size());
   int64_t scratchTotal = 0;
@@ -170,21 +171,37 @@ void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,
     scratchTotal = -1;
   Buffer *scratch = scratchTotal ? pool.allocate(scratchTotal) : nullptr;
 
-  auto share = [kernel = program.sites[site].kernel, buffers, dims,
-                scratchBytes, frame = static_cast<KilnFrame *>(this),
+  const LaunchSite &launched = program.sites[site];
+  int64_t rounds = launched.isDivisible && locked.empty()
+                       ? std::clamp<int64_t>(cycles / workers / kCyclesPerRound,
+                                             1, kMaxRounds)
+                       : 1;
+  int64_t round = 0;
+  auto share = [kernel = launched.kernel, buffers, dims, scratchBytes, rounds,
+                &round, workers, frame = static_cast<KilnFrame *>(this),
                 base = static_cast<char *>(scratch ? scratch->data : nullptr)](
                    int64_t id, int64_t count) {
     KilnWorker worker{id, count, base + id * scratchBytes, frame, &api};
-    kernel(buffers, dims, &worker);
+    if (rounds == 1)
+      return kernel(buffers, dims, &worker);
+    // How many threads there are may change from one round to the next.
+    worker.count = workers * rounds;
+    for (int64_t part = id; part < workers; part += count) {
+      worker.id = part * rounds + round;
+      kernel(buffers, dims, &worker);
+    }
   };
   Clock::time_point start =
       context->launches ? Clock::now() : Clock::time_point();
-  context->threads.run(
-      workers,
-      [](void *opaque, int64_t id, int64_t count) {
-        (*static_cast<decltype(share) *>(opaque))(id, count);
-      },
-      &share);
+  for (; round < rounds; ++round) {
+    poll();
+    context->threads.run(
+        workers,
+        [](void *opaque, int64_t id, int64_t count) {
+          (*static_cast<decltype(share) *>(opaque))(id, count);
+        },
+        &share);
+  }
   if (context->launches)
     noteLaunch(site, dims, start);
   if (scratch)

@@ -3,8 +3,12 @@
 #include "kiln/Error.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <charconv>
 #include <cstdlib>
+#include <cstring>
+#include <fstream>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,17 +19,73 @@ namespace {
 /// indexed by physical address.
 constexpr size_t kHugePage = size_t{2} << 20;
 
+std::atomic<size_t> hugeBytes = 0;
+
+/// The least "memory.max" of this process's control group and those above it.
+size_t controlGroupLimit() {
+  size_t least = SIZE_MAX;
+  std::string group;
+  for (std::ifstream list("/proc/self/cgroup");
+       std::getline(list, group) && !group.starts_with("0::");) {
+  }
+  for (group = "/" + group.erase(0, 3); !group.empty();
+       group.erase(group.rfind('/')))
+    if (size_t bytes = 0;
+        std::ifstream("/sys/fs/cgroup" + group + "/memory.max") >> bytes)
+      least = std::min(least, bytes);
+  return least;
+}
+
+Error outOfMemory(size_t bytes, const std::string &detail = "") {
+  return {Code::ResourceExhausted, "out of memory: cannot allocate " +
+                                       std::to_string(bytes) + " bytes" +
+                                       detail};
+}
+
 } // namespace
 
+size_t memoryLimit() {
+  static const size_t limit = []() -> size_t {
+    const char *chosen = std::getenv("TFKILN_MEMORY_MB");
+    if (!chosen)
+      return std::min<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+                              controlGroupLimit());
+    uint32_t megabytes = 0;
+    auto [end, error] =
+        std::from_chars(chosen, chosen + strlen(chosen), megabytes);
+    if (*end || !megabytes)
+      throw Error(Code::InvalidArgument,
+                  "TFKILN_MEMORY_MB must be a whole number above zero, not '" +
+                      std::string(chosen) + "'");
+    return size_t{megabytes} << 20;
+  }();
+  return limit;
+}
+
 std::shared_ptr<void> allocate(size_t bytes) {
-  bool huge = bytes >= kHugePage;
   void *memory = nullptr;
-  if (posix_memalign(&memory, huge ? kHugePage : kAlignment, bytes ? bytes : 1))
-    throw Error(Code::ResourceExhausted, "out of memory: cannot allocate " +
-                                             std::to_string(bytes) + " bytes");
-  if (huge)
-    madvise(memory, bytes, MADV_HUGEPAGE);
-  return {memory, std::free};
+  if (bytes < kHugePage) {
+    if (posix_memalign(&memory, kAlignment, bytes ? bytes : 1))
+      throw outOfMemory(bytes);
+    return {memory, std::free};
+  }
+  size_t limit = memoryLimit(), before = hugeBytes;
+  do {
+    if (bytes > limit - before)
+      throw outOfMemory(bytes, ", as tensors may take " +
+                                   std::to_string(limit >> 20) + " MB and " +
+                                   std::to_string(before >> 20) +
+                                   " MB are in use");
+  } while (!hugeBytes.compare_exchange_weak(before, before + bytes));
+  if (posix_memalign(&memory, kHugePage, bytes)) {
+    hugeBytes -= bytes;
+    throw outOfMemory(bytes);
+  }
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  return {memory, [bytes](void *block) {
+            std::free(block);
+            hugeBytes -= bytes;
+          }};
 }
 
 size_t sizeClass(size_t bytes) {

@@ -8,6 +8,11 @@ namespace kiln::runtime {
 /// A cache line, and the widest vector of any target.
 constexpr size_t kAlignment = 64;
 
+/// The most bytes that large tensors may take together: $TFKILN_MEMORY_MB, or
+/// else what the machine or the process's control group has. The kernel would
+/// promise more, and then kill the process.
+size_t memoryLimit();
+
 /// Uninitialised memory, aligned to `kAlignment`. Throws ResourceExhausted.
 std::shared_ptr<void> allocate(size_t bytes);
 

@@ -20,6 +20,8 @@ struct LaunchSite {
   std::string kernelName;
   /// The graph nodes that the launch computes.
   std::vector<std::string> nodes;
+  /// Whether its workers never wait for each other, and so may take turns.
+  bool isDivisible = false;
   /// In place of `kernel`.
   std::shared_ptr<const GpuKernel> gpuKernel;
   /// Takes the dimensions of a launch. May be null.

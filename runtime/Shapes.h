@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kiln/Tensor.h"
+#include "kiln/TensorSpec.h"
 
 namespace kiln::runtime {
 
@@ -10,5 +10,8 @@ inline bool admits(std::span<const int64_t> pattern, const Shape &shape) {
     return wanted < 0 || wanted == size;
   });
 }
+
+/// Throws InvalidArgument unless `tensor` is what an input takes.
+void checkFeed(const TensorSpec &spec, const Tensor &tensor);
 
 } // namespace kiln::runtime

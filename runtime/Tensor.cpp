@@ -15,6 +15,10 @@ constexpr int64_t kMaxElements = int64_t{1} << 56;
 std::shared_ptr<const void> makeElements(DType dtype, int64_t count,
                                          const void *source) {
   if (dtype == DType::String) {
+    if (count > 1 << 16 && count > runtime::memoryLimit() / sizeof(std::string))
+      throw Error(Code::ResourceExhausted, "out of memory: cannot allocate " +
+                                               std::to_string(count) +
+                                               " strings");
     auto strings = std::make_shared<std::vector<std::string>>(count);
     if (source)
       std::copy_n(static_cast<const std::string *>(source), count,

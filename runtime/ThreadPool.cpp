@@ -76,6 +76,12 @@ int availableCpus() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
+int threadCount(int requested) {
+  if (requested < 0)
+    throw Error(Code::InvalidArgument, "the number of threads is negative");
+  return requested ? requested : availableCpus();
+}
+
 ThreadPool::ThreadPool(int size) : mailboxes(std::max(size, 1) - 1) { start(); }
 
 void ThreadPool::start() {

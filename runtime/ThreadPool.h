@@ -12,6 +12,8 @@ namespace kiln::runtime {
 
 /// The number of CPUs that this process may use.
 int availableCpus();
+/// The number of threads that an option asks for, where zero means that many.
+int threadCount(int requested);
 
 /// Fork and join for kernels. The caller is worker 0, and worker N is always
 /// the same thread, so data stays in the cache that last used it; but the

@@ -106,7 +106,8 @@ struct RunOptions {
   /// Nodes to run for their effects.
   std::vector<std::string> targets;
   /// A run that takes longer, not counting compilation, fails with
-  /// DeadlineExceeded. It stops between kernels.
+  /// DeadlineExceeded. It stops between kernels, or between the parts of a long
+  /// one.
   std::optional<Milliseconds> timeout;
   /// If not null, is set to the run's launches, in order.
   std::vector<KernelLaunch> *profile = nullptr;

@@ -17,6 +17,7 @@ kiln_add_library(KilnCodegen
   HostTables.cpp
   KernelEmitter.cpp
   KernelNeeds.cpp
+  LlvmPasses.cpp
   LoopMerging.cpp
   LowerToLlvm.cpp
   PackOperands.cpp

@@ -24,7 +24,7 @@ Dim workOf(prim::LoopsOp loops, bool isStage) {
     else if (isStage || isa<prim::LoadOp>(op))
       work += 1;
   }
-  return work * product(loops.getExtents());
+  return (work == 0 ? 1 : work) * product(loops.getExtents());
 }
 
 /// How many times a launch runs `op`.

@@ -19,7 +19,7 @@ const Target &Target::host() {
   static const Target target = [] {
     llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
     Target found = features.lookup("avx512f") ? kAvx512
-                   : features.lookup("avx")   ? kAvx2
+                   : features.lookup("avx2")  ? kAvx2
                    : features.lookup("neon")  ? kNeon
                                               : kSse;
     if (long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
@@ -29,13 +29,19 @@ const Target &Target::host() {
   return target;
 }
 
-mlir::FailureOr<Target> Target::named(llvm::StringRef name,
-                                      mlir::Operation *op) {
+std::optional<Target> Target::find(llvm::StringRef name) {
   if (name == "host")
     return host();
   for (const Target &target : {kSse, kAvx2, kAvx512, kNeon})
     if (name == target.name)
       return target;
+  return std::nullopt;
+}
+
+mlir::FailureOr<Target> Target::named(llvm::StringRef name,
+                                      mlir::Operation *op) {
+  if (std::optional<Target> found = find(name))
+    return *found;
   return mlir::emitError(op->getLoc())
          << "'" << name << "' is not host, sse4, avx2, avx512 or neon";
 }

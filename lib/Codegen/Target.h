@@ -8,7 +8,9 @@ namespace kiln::codegen {
 struct Target {
   /// The CPU that this process runs on.
   static const Target &host();
-  /// "host", "sse4", "avx2", "avx512" or "neon". Any other is an error at `op`.
+  /// "host", "sse4", "avx2", "avx512" or "neon".
+  static std::optional<Target> find(llvm::StringRef name);
+  /// The same, where any other is an error at `op`.
   static mlir::FailureOr<Target> named(llvm::StringRef name,
                                        mlir::Operation *op);
 

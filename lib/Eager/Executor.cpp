@@ -36,14 +36,12 @@ Executor::Executor(const EagerConfig &config,
                    std::shared_ptr<runtime::Gpu> device, Heap &heap,
                    std::stop_token closing)
     : resources(std::move(manager)), heap(heap), closing(std::move(closing)),
-      timeout(config.timeout), threads(session::threadCount(config.threads)),
+      timeout(config.timeout), threads(runtime::threadCount(config.threads)),
       gpu(std::move(device)),
-      cpuCompiler({*resources,
-                   session::fileAccess(config.allowRead, config.allowWrite)},
-                  threads.size(), {}),
-      gpuCompiler({*resources,
-                   session::fileAccess(config.allowRead, config.allowWrite)},
-                  threads.size(), {.gpu = gpu, .isResident = true}) {}
+      environment{*resources, {config.allowRead, config.allowWrite}},
+      cpuCompiler(environment, threads.size(), {}),
+      gpuCompiler(environment, threads.size(),
+                  {.gpu = gpu, .isResident = true}) {}
 
 SessionStatistics Executor::statistics() const {
   SessionStatistics all = cpuCompiler.statistics(),

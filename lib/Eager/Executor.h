@@ -53,6 +53,7 @@ private:
   const std::optional<Milliseconds> timeout;
   runtime::ThreadPool threads;
   const std::shared_ptr<runtime::Gpu> gpu;
+  const host::Environment environment;
   session::Compiler cpuCompiler, gpuCompiler;
   Cache<Program> fragments{512};
 };

@@ -1,5 +1,12 @@
 # Links no LLVM, so that programs without the compiler can read tensor files.
 
+# The part that the runtime of ahead-of-time builds has too.
+add_library(KilnFiles STATIC Crc32c.cpp FileError.cpp MappedFile.cpp)
+target_link_libraries(KilnFiles PUBLIC KilnRuntime)
+if(KILN_RUNTIME_ONLY)
+  return()
+endif()
+
 find_package(Protobuf REQUIRED)
 # Debian's CMake package for libzip insists on command-line tools as well.
 find_library(KILN_LIBZIP zip REQUIRED)
@@ -27,12 +34,9 @@ add_library(KilnFormats STATIC
   Checkpoint.cpp
   CheckpointPath.cpp
   CheckpointWriter.cpp
-  Crc32c.cpp
-  FileError.cpp
   Folder.cpp
   InputConversion.cpp
   LegacyReader.cpp
-  MappedFile.cpp
   ModelFile.cpp
   ModelKind.cpp
   ModelPath.cpp
@@ -49,5 +53,5 @@ add_library(KilnFormats STATIC
 )
 add_dependencies(KilnFormats KilnProtoGen)
 target_link_libraries(KilnFormats
-  PUBLIC KilnRuntime protobuf::libprotobuf
+  PUBLIC KilnFiles protobuf::libprotobuf
   PRIVATE ${KILN_LEVELDB} ${KILN_LIBZIP})

@@ -2,9 +2,9 @@
 
 #include "kiln/Error.h"
 #include "lib/Formats/Varint.h"
+#include "runtime/Memory.h"
 
 #include <bit>
-#include <unistd.h>
 
 namespace kiln::formats {
 namespace {
@@ -24,9 +24,7 @@ std::string describe(DType dtype, const Shape &shape) {
 }
 
 void expectFitsInMemory(uint64_t count, uint64_t itemSize) {
-  static const uint64_t memory =
-      static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  if (itemSize && count > memory / itemSize)
+  if (itemSize && count > runtime::memoryLimit() / itemSize)
     throw Error(Code::ResourceExhausted,
                 "its " + std::to_string(count) +
                     " elements need more memory than this machine has; check "

@@ -13,7 +13,7 @@ constexpr size_t kMaxRank = 254;
 std::string describe(DType dtype, const Shape &shape);
 
 /// Throws ResourceExhausted if `count` items of `itemSize` bytes exceed the
-/// machine's memory. For sizes that a file claims but need not contain.
+/// memory limit. For sizes that a file claims but need not contain.
 void expectFitsInMemory(uint64_t count, uint64_t itemSize);
 
 /// The numbers or bools in `bytes`, which are little-endian and row-major. The

@@ -44,6 +44,21 @@ bool startsAsUtf16(std::string_view bytes, int high) {
          !isBinaryByte(bytes[1 - high]) && !isBinaryByte(bytes[3 - high]);
 }
 
+/// Moves a character from `bytes` to `text`, or else one byte as an escape.
+void movePrintable(std::string_view &bytes, std::string &text) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string_view after = bytes;
+  char32_t point = takeUtf8(after).value_or(0);
+  if (point >= 0x20 && (point < 0x7f || point >= 0xa0)) {
+    appendUtf8(text, point);
+    bytes = after;
+    return;
+  }
+  auto byte = static_cast<uint8_t>(bytes.front());
+  text += {'\\', 'x', kHex[byte >> 4], kHex[byte & 15]};
+  bytes.remove_prefix(1);
+}
+
 } // namespace
 
 bool appendUtf8(std::string &text, char32_t point) {
@@ -95,24 +110,30 @@ std::optional<std::string_view> decodeText(std::string_view bytes,
 
 std::string quote(std::string_view bytes, size_t limit) {
   constexpr std::string_view kSpecial = "\"\\\n\r\t", kEscaped = "\"\\nrt";
-  constexpr std::string_view kHex = "0123456789abcdef";
   std::string text = "\"";
   std::string_view rest = bytes;
   while (!rest.empty() && bytes.size() - rest.size() < limit) {
-    std::string_view after = rest;
-    char32_t point = takeUtf8(after).value_or(0);
-    auto byte = static_cast<uint8_t>(rest.front());
-    rest.remove_prefix(1);
-    if (size_t i = kSpecial.find(byte); i != kSpecial.npos) {
+    if (size_t i = kSpecial.find(rest.front()); i != kSpecial.npos) {
       text += {'\\', kEscaped[i]};
-    } else if (point < 0x20 || (point >= 0x7f && point < 0xa0)) {
-      text += {'\\', 'x', kHex[byte >> 4], kHex[byte & 15]};
+      rest.remove_prefix(1);
     } else {
-      appendUtf8(text, point);
-      rest = after;
+      movePrintable(rest, text);
     }
   }
   return text + (rest.empty() ? "\"" : "\"...");
+}
+
+std::string printable(std::string_view bytes, std::string_view kept) {
+  std::string text;
+  while (!bytes.empty()) {
+    if (kept.find(bytes.front()) != kept.npos) {
+      text += bytes.front();
+      bytes.remove_prefix(1);
+    } else {
+      movePrintable(bytes, text);
+    }
+  }
+  return text;
 }
 
 } // namespace kiln::formats

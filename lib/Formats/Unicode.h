@@ -22,4 +22,8 @@ std::optional<std::string_view> decodeText(std::string_view bytes,
 /// and cut after `limit` bytes.
 std::string quote(std::string_view bytes, size_t limit = 200);
 
+/// `bytes`, with nothing that a terminal would act on but the characters of
+/// `kept`. The rest, and invalid UTF-8, become escapes such as `\x1b`.
+std::string printable(std::string_view bytes, std::string_view kept = "");
+
 } // namespace kiln::formats

@@ -78,6 +78,8 @@ bool isFedPrefix(const Call &call, const std::string &prefix) {
                 [&](const std::string &fed) { return isDerived(prefix, fed); });
 }
 
+} // namespace
+
 Error denied(const std::string &action, const std::string &path) {
   return {Code::PermissionDenied, "the model may not " + action + " " +
                                       formats::quote(path) +
@@ -85,14 +87,13 @@ Error denied(const std::string &action, const std::string &path) {
                                       " with the folder that this leads to"};
 }
 
-} // namespace
-
-void FileAccess::allowRead(const std::string &folder) {
-  readable.push_back(resolveFolder(folder));
-}
-
-void FileAccess::allowWrite(const std::string &folder) {
-  writable.push_back(resolveFolder(folder));
+FileAccess::FileAccess(const std::vector<std::string> &toRead,
+                       const std::vector<std::string> &toWrite,
+                       const std::string &modelFolder) {
+  if (!modelFolder.empty())
+    readable.push_back(resolveFolder(modelFolder));
+  std::ranges::transform(toRead, std::back_inserter(readable), resolveFolder);
+  std::ranges::transform(toWrite, std::back_inserter(writable), resolveFolder);
 }
 
 bool FileAccess::mayRead(const std::string &path) const {

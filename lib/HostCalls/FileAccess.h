@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include "kiln/Error.h"
+
 #include <string>
 #include <vector>
 
@@ -13,9 +15,11 @@ struct Call;
 /// The folders whose contents a session's ops may touch.
 class FileAccess {
 public:
-  void allowRead(const std::string &folder);
-  /// What may be written may also be read.
-  void allowWrite(const std::string &folder);
+  FileAccess() = default;
+  /// What may be written may also be read, and so may the model's own folder.
+  FileAccess(const std::vector<std::string> &toRead,
+             const std::vector<std::string> &toWrite,
+             const std::string &modelFolder = "");
 
   /// These judge where `path` leads, after `..` and symbolic links.
   bool mayRead(const std::string &path) const;
@@ -24,6 +28,9 @@ public:
 private:
   std::vector<std::string> readable, writable;
 };
+
+/// The PermissionDenied for "read" or "write".
+Error denied(const std::string &action, const std::string &path);
 
 /// Each throws PermissionDenied, saying what to do, unless an op may do that.
 /// A file that is fed to the run may be read, but not written.

@@ -21,18 +21,27 @@ const Tensor &Call::requireScalar(size_t index) const {
   return tensor;
 }
 
-const Function &find(std::string_view name) {
+runtime::HostCallSite bind(const Site &site, const Environment &environment) {
   static const Registry registry = [] {
     Registry all;
 #define KILN_FAMILY(Family) add##Family##Calls(all);
 #include "lib/HostCalls/Families.inc"
     return all;
   }();
-  auto found = registry.find(name);
+  auto found = registry.find(site.callee);
   if (found == registry.end())
     throw Error(Code::Unimplemented,
-                "there is no host call '" + std::string(name) + "'");
-  return found->second;
+                "there is no host call '" + site.callee + "'");
+  Attributes attributes;
+  for (const auto &[name, value] : site.attributes)
+    attributes.set(name, value);
+  return {
+      [&function = found->second, attributes, resultTypes = site.resultTypes,
+       environment](std::span<const Tensor> inputs,
+                    const runtime::RunContext &run) {
+        return function({inputs, attributes, resultTypes, environment, run});
+      },
+      site.node};
 }
 
 } // namespace kiln::host

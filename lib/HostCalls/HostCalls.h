@@ -5,7 +5,7 @@
 
 #include "kiln/Error.h"
 #include "lib/HostCalls/FileAccess.h"
-#include "runtime/ResourceManager.h"
+#include "runtime/Program.h"
 #include "runtime/RunContext.h"
 
 #include <map>
@@ -17,6 +17,7 @@ namespace kiln::host {
 /// another kind.
 class Attributes {
 public:
+  /// Compiled models store the position of the kind, so new ones go last.
   using Value = std::variant<
       bool, int64_t, double, std::string, DType, std::optional<Shape>,
       std::vector<int64_t>, std::vector<double>, std::vector<std::string>,
@@ -81,7 +82,21 @@ private:
 using Function = std::function<std::vector<Tensor>(const Call &)>;
 using Registry = std::map<std::string, Function, std::less<>>;
 
-/// The function of that name. Throws Unimplemented if there is none.
-const Function &find(std::string_view name);
+/// One place where compiled code makes a host call, as plain data.
+struct Site {
+  struct Attribute {
+    std::string name;
+    Attributes::Value value;
+  };
+
+  std::string callee;
+  /// How errors name the place.
+  std::string node;
+  std::vector<Attribute> attributes;
+  std::vector<DType> resultTypes;
+};
+
+/// Throws Unimplemented if there is no such function.
+runtime::HostCallSite bind(const Site &site, const Environment &environment);
 
 } // namespace kiln::host

@@ -49,6 +49,11 @@ Graph::Graph(const proto::FunctionDef &function, const Library &library)
 }
 
 void Graph::indexNodes() {
+  constexpr int kMaxNodes = 1 << 22;
+  if (nodes.size() > kMaxNodes)
+    throw Error(Code::ResourceExhausted,
+                "a graph has " + std::to_string(nodes.size()) +
+                    " nodes, and the limit is " + std::to_string(kMaxNodes));
   for (auto [i, node] : enumerate(nodes))
     if (!nodeNumbers.try_emplace(node.name(), i).second)
       throw Error(Code::InvalidArgument,

@@ -1,3 +1,4 @@
 kiln_add_library(KilnJit
-  CodeCache.cpp Constants.cpp HostCallSites.cpp Jit.cpp ObjectCompiler.cpp
-  LINK KilnCodegen KilnGpuSim KilnHostCalls)
+  CodeCache.cpp Compilation.cpp Constants.cpp HostCallSites.cpp Jit.cpp Machine.cpp
+  ObjectCompiler.cpp
+  LINK KilnCodegen KilnCompiled KilnGpuSim KilnHostCalls)

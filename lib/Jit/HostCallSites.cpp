@@ -44,7 +44,8 @@ MaybeValue convertList(ArrayRef<MaybeValue> items) {
 }
 
 /// Nothing, for a kind of attribute that host calls do not take.
-MaybeValue convert(Attribute attribute, const Environment &environment) {
+MaybeValue convert(Attribute attribute,
+                   const std::shared_ptr<const void> &contextOwner) {
   return TypeSwitch<Attribute, MaybeValue>(attribute)
       .Case([](BoolAttr flag) { return flag.getValue(); })
       .Case(
@@ -59,31 +60,25 @@ MaybeValue convert(Attribute attribute, const Environment &environment) {
       })
       .Case([&](ArrayAttr list) {
         return convertList(llvm::map_to_vector<4>(
-            list, [&](Attribute item) { return convert(item, environment); }));
+            list, [&](Attribute item) { return convert(item, contextOwner); }));
       })
       .Case([&](ElementsAttr elements) {
-        return toTensor(elements, environment.contextOwner);
+        return toTensor(elements, contextOwner);
       })
       .Default(std::nullopt);
 }
 
 } // namespace
 
-runtime::HostCallSite bind(exec::HostCallOp op,
-                           const Environment &environment) {
-  host::Attributes attributes;
+host::Site siteOf(exec::HostCallOp op,
+                  const std::shared_ptr<const void> &contextOwner) {
+  host::Site site{op.getCallee().str(), op.getNode().str()};
   for (NamedAttribute each : op.getSettings())
-    if (MaybeValue value = convert(each.getValue(), environment))
-      attributes.set(each.getName().str(), std::move(*value));
-  std::vector<DType> resultTypes;
+    if (MaybeValue value = convert(each.getValue(), contextOwner))
+      site.attributes.push_back({each.getName().str(), std::move(*value)});
   for (Type type : op.getSignature().getResults())
-    resultTypes.push_back(tf::dtypeOf(type).value_or(DType::Float32));
-  return {[&function = host::find(op.getCallee()), attributes, resultTypes,
-           session = environment.session](std::span<const Tensor> inputs,
-                                          const runtime::RunContext &run) {
-            return function({inputs, attributes, resultTypes, session, run});
-          },
-          op.getNode().str()};
+    site.resultTypes.push_back(tf::dtypeOf(type).value_or(DType::Float32));
+  return site;
 }
 
 } // namespace kiln::jit

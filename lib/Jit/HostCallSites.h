@@ -1,11 +1,12 @@
 #pragma once
 
 #include "dialects/exec/Exec.h"
-#include "lib/Jit/Jit.h"
+#include "lib/HostCalls/HostCalls.h"
 
 namespace kiln::jit {
 
-/// Binds a host call to its function and its attributes. Throws `Error`.
-runtime::HostCallSite bind(exec::HostCallOp op, const Environment &environment);
+/// Tensors among its attributes hold `contextOwner`. Throws `Error`.
+host::Site siteOf(exec::HostCallOp op,
+                  const std::shared_ptr<const void> &contextOwner);
 
 } // namespace kiln::jit

@@ -18,9 +18,6 @@ struct Environment {
   std::shared_ptr<runtime::Gpu> gpu;
 };
 
-/// The names of the graph nodes that an op came from.
-std::vector<std::string> nodesOf(mlir::Operation *op);
-
 /// Compiles and loads a module in the phase `Phase::Planned`. Object code comes
 /// from the disk cache where it can. Throws `Error`.
 runtime::Program load(mlir::ModuleOp module, const Environment &environment);

@@ -3,6 +3,7 @@
 #include "dialects/exec/Exec.h"
 #include "dialects/tf/TF.h"
 #include "lib/Codegen/Gpu/Ptx.h"
+#include "lib/Codegen/LlvmPasses.h"
 #include "lib/Codegen/Passes.h"
 #include "lib/GpuSim/Simulator.h"
 #include "lib/Jit/Expect.h"
@@ -11,9 +12,8 @@
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
-#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/TargetSelect.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/TargetParser/Host.h"
 
 #include <mutex>
 
@@ -21,33 +21,20 @@ using namespace mlir;
 
 namespace kiln::jit {
 
-void initializeLlvm() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-  });
-}
-
-ObjectCompiler::ObjectCompiler() : context(MLIRContext::Threading::DISABLED) {
+ObjectCompiler::ObjectCompiler(Machine chosen)
+    : machine(std::move(chosen)), context(MLIRContext::Threading::DISABLED),
+      kernelMachine(machine.create(llvm::CodeGenOptLevel::Default)),
+      hostMachine(machine.create(llvm::CodeGenOptLevel::None)) {
   context.disableMultithreading();
-  initializeLlvm();
   // The tf dialect is slow to load, and only kernels on strings need it.
   DialectRegistry registry;
   registry.insert<tf::TFDialect>();
   codegen::gpu::registerTranslations(registry);
   context.appendDialectRegistry(registry);
   context.loadDialect<exec::ExecDialect, LLVM::LLVMDialect>();
-
-  auto host = expect(llvm::orc::JITTargetMachineBuilder::detectHost());
-  host.setRelocationModel(llvm::Reloc::PIC_)
-      .setCodeModel(llvm::CodeModel::Small);
-  kernelMachine = expect(host.createTargetMachine());
-  hostMachine = expect(host.setCodeGenOptLevel(llvm::CodeGenOptLevel::None)
-                           .createTargetMachine());
 }
 
-std::shared_ptr<ObjectCompiler> ObjectCompiler::borrow() {
+std::shared_ptr<ObjectCompiler> ObjectCompiler::borrow(const Machine &machine) {
   constexpr int kMaxCompilations = 32;
   constexpr size_t kMaxIdle = 2;
   struct Pool {
@@ -61,8 +48,11 @@ std::shared_ptr<ObjectCompiler> ObjectCompiler::borrow() {
     compiler = std::move(pool.idle.back());
     pool.idle.pop_back();
   }
-  return {compiler ? compiler.release() : new ObjectCompiler,
-          [](ObjectCompiler *returned) {
+  if (compiler && compiler->machine.cpu == machine.cpu)
+    compiler->machine = machine;
+  else
+    compiler = std::make_unique<ObjectCompiler>(machine);
+  return {compiler.release(), [](ObjectCompiler *returned) {
             std::unique_ptr<ObjectCompiler> owned(returned);
             std::lock_guard lock(pool.mutex);
             if (owned->compilations < kMaxCompilations &&
@@ -73,12 +63,28 @@ std::shared_ptr<ObjectCompiler> ObjectCompiler::borrow() {
 
 std::unique_ptr<llvm::MemoryBuffer>
 ObjectCompiler::compileKernel(StringRef source, StringRef symbol) {
-  return compile(source, symbol);
+  return compile(source, symbol, /*isKernel=*/true);
 }
 
 std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::compileHost(StringRef source) {
-  return compile(source, "");
+ObjectCompiler::compileHost(StringRef source, StringRef prefix) {
+  return compile(source, prefix, /*isKernel=*/false);
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+ObjectCompiler::compileData(const std::map<std::string, StringRef> &data) {
+  llvm::LLVMContext llvmContext;
+  llvm::Module module("data", llvmContext);
+  for (const auto &[symbol, bytes] : data) {
+    llvm::Constant *value = llvm::ConstantDataArray::getString(
+        llvmContext, bytes, /*AddNull=*/false);
+    auto *global = cast<llvm::GlobalVariable>(
+        module.getOrInsertGlobal(symbol, value->getType()));
+    global->setInitializer(value);
+    global->setConstant(true);
+    global->setAlignment(llvm::Align(alignof(std::max_align_t)));
+  }
+  return emitObject(module, /*isKernel=*/false);
 }
 
 std::unique_ptr<llvm::Module>
@@ -102,27 +108,32 @@ ObjectCompiler::lower(StringRef source,
 }
 
 std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::compile(StringRef source, StringRef kernelSymbol) {
-  bool isKernel = !kernelSymbol.empty();
+ObjectCompiler::compile(StringRef source, StringRef symbol, bool isKernel) {
   llvm::LLVMContext llvmContext;
   llvmContext.setDiscardValueNames(true);
   auto addPasses = [&](ModuleOp module, PassManager &passes) {
     if (isKernel) {
-      SymbolTable::setSymbolName(&module.getBody()->front(), kernelSymbol);
-      passes.addPass(codegen::createEmitCpuPass());
+      SymbolTable::setSymbolName(&module.getBody()->front(), symbol);
+      passes.addPass(codegen::createEmitCpuPass(
+          {machine.cpu.empty() ? "host" : machine.cpu}));
     }
     passes.addPass(codegen::createLowerToLlvmPass());
   };
-  return emitObject(*lower(source, addPasses,
-                           [&](ModuleOp module) {
-                             return translateModuleToLLVMIR(module, llvmContext,
-                                                            kernelSymbol);
-                           }),
-                    isKernel);
+  std::unique_ptr<llvm::Module> module =
+      lower(source, addPasses, [&](ModuleOp lowered) {
+        return translateModuleToLLVMIR(lowered, llvmContext, symbol);
+      });
+  for (llvm::Function &function : *module) {
+    if (!isKernel && !function.isDeclaration())
+      function.setName(symbol + "." + function.getName());
+    if (machine.cpu == "host")
+      function.addFnAttr("tune-cpu", llvm::sys::getHostCPUName());
+  }
+  return emitObject(*module, isKernel);
 }
 
 std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::compileFor(const runtime::Gpu &gpu, StringRef source) {
+ObjectCompiler::compileForGpu(StringRef source) {
   llvm::LLVMContext llvmContext;
   auto addPasses = [](ModuleOp module, PassManager &passes) {
     if (!module.getOps<exec::KernelOp>().empty())
@@ -133,9 +144,9 @@ ObjectCompiler::compileFor(const runtime::Gpu &gpu, StringRef source) {
       lower(source, addPasses, [&](ModuleOp lowered) {
         return codegen::gpu::translate(lowered, llvmContext);
       });
-  if (!gpu.isSimulated())
+  if (!machine.isSimulated)
     return llvm::MemoryBuffer::getMemBufferCopy(
-        codegen::gpu::compileToPtx(*module, gpu.capability()) + '\0');
+        codegen::gpu::compileToPtx(*module, machine.gpu) + '\0');
   module->setDataLayout(kernelMachine->createDataLayout());
   sim::retarget(*module);
   return llvm::MemoryBuffer::getMemBufferCopy(
@@ -144,32 +155,16 @@ ObjectCompiler::compileFor(const runtime::Gpu &gpu, StringRef source) {
 
 std::unique_ptr<llvm::MemoryBuffer>
 ObjectCompiler::emitObject(llvm::Module &module, bool isKernel) {
-  llvm::TargetMachine &machine = isKernel ? *kernelMachine : *hostMachine;
-  module.setTargetTriple(machine.getTargetTriple());
-  module.setDataLayout(machine.createDataLayout());
-  if (isKernel)
-    optimize(module);
-  return expect(llvm::orc::SimpleCompiler(machine)(module));
-}
-
-/// Kernels arrive tiled and vectorised, so they need only tidying.
-void ObjectCompiler::optimize(llvm::Module &module) {
-  constexpr StringLiteral kPipeline =
+  // Kernels arrive tiled and vectorised, so they need only tidying.
+  constexpr StringLiteral kTidying =
       "function(early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
       "instcombine<no-verify-fixpoint>,early-cse<memssa>,simplifycfg)";
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager callGraphs;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(kernelMachine.get());
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(callGraphs);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, callGraphs, modules);
-  llvm::ModulePassManager passes;
-  expect(builder.parsePassPipeline(passes, kPipeline));
-  passes.run(module, modules);
+  llvm::TargetMachine &backEnd = isKernel ? *kernelMachine : *hostMachine;
+  module.setTargetTriple(backEnd.getTargetTriple());
+  module.setDataLayout(backEnd.createDataLayout());
+  if (isKernel)
+    codegen::runLlvmPasses(module, backEnd, kTidying);
+  return expect(llvm::orc::SimpleCompiler(backEnd)(module));
 }
 
 } // namespace kiln::jit

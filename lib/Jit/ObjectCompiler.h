@@ -1,35 +1,40 @@
 #pragma once
 
-#include "runtime/Gpu/Gpu.h"
+#include "lib/Jit/Machine.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Target/TargetMachine.h"
+
+#include <map>
 
 namespace kiln::jit {
 
-/// Compiles MLIR source for this CPU, or for a GPU. It shares nothing, so each
+/// Compiles MLIR source for a CPU, or for a GPU. It shares nothing, so each
 /// thread can have one.
 class ObjectCompiler {
 public:
-  ObjectCompiler();
+  explicit ObjectCompiler(Machine machine);
 
   /// One that no other thread has, until it is dropped. Making one costs as
   /// much as compiling a small kernel, so each serves a few borrowers.
-  static std::shared_ptr<ObjectCompiler> borrow();
+  static std::shared_ptr<ObjectCompiler> borrow(const Machine &machine);
 
   /// Compiles an `exec.kernel`, as the function `symbol`. Throws `Error`.
   std::unique_ptr<llvm::MemoryBuffer> compileKernel(llvm::StringRef source,
                                                     llvm::StringRef symbol);
   /// Compiles emitted host code. It is long and runs once a launch, so it is
-  /// not optimised. Throws `Error`.
-  std::unique_ptr<llvm::MemoryBuffer> compileHost(llvm::StringRef source);
+  /// not optimised. Its functions' names get `prefix` and a dot. Throws
+  /// `Error`.
+  std::unique_ptr<llvm::MemoryBuffer> compileHost(llvm::StringRef source,
+                                                  llvm::StringRef prefix);
+  /// An object file that has these bytes under these symbols.
+  std::unique_ptr<llvm::MemoryBuffer>
+  compileData(const std::map<std::string, llvm::StringRef> &data);
 
-  /// Compiles an `exec.kernel`, or a function of NVVM, to a module that `gpu`
+  /// Compiles an `exec.kernel`, or a function of NVVM, to a module that the GPU
   /// loads. Throws `Error`.
-  std::unique_ptr<llvm::MemoryBuffer> compileFor(const runtime::Gpu &gpu,
-                                                 llvm::StringRef source);
+  std::unique_ptr<llvm::MemoryBuffer> compileForGpu(llvm::StringRef source);
 
 private:
   using Translate =
@@ -39,20 +44,17 @@ private:
   lower(llvm::StringRef source,
         llvm::function_ref<void(mlir::ModuleOp, mlir::PassManager &)> addPasses,
         Translate translate);
-  std::unique_ptr<llvm::MemoryBuffer> compile(llvm::StringRef source,
-                                              llvm::StringRef kernelSymbol);
+  std::unique_ptr<llvm::MemoryBuffer>
+  compile(llvm::StringRef source, llvm::StringRef symbol, bool isKernel);
   std::unique_ptr<llvm::MemoryBuffer> emitObject(llvm::Module &module,
                                                  bool isKernel);
-  void optimize(llvm::Module &module);
 
+  Machine machine;
   /// The context keeps every attribute that it has seen, so this is bounded.
   int compilations = 0;
   mlir::MLIRContext context;
   /// A machine keeps decisions made at its first level of optimisation.
   std::unique_ptr<llvm::TargetMachine> kernelMachine, hostMachine;
 };
-
-/// Makes LLVM ready to compile for this CPU.
-void initializeLlvm();
 
 } // namespace kiln::jit

@@ -136,6 +136,9 @@ Scalar TensorBuilder::reduce(Combiner combiner, const Dims &extents,
 
 RankedTensorType TensorBuilder::makeType(const Dims &shape, Type dtype) {
   constexpr int64_t kMaxElements = int64_t{1} << 48;
+  constexpr size_t kMaxRank = 254;
+  if (shape.size() > kMaxRank)
+    fail("a tensor has rank ", shape.size(), ", and the limit is ", kMaxRank);
   Dim known = 1;
   for (const Dim &size : shape) {
     if (size.isConstant() && size.constant() < 0)

@@ -11,6 +11,7 @@ kiln_add_library(KilnSession
   Saver.cpp
   Session.cpp
   Slicing.cpp
+  Specialization.cpp
   StateShapes.cpp
   Variant.cpp
   LINK KilnFreeze KilnGraph KilnImport KilnJit KilnPipelines)

@@ -24,37 +24,20 @@ std::vector<Tensor> runProfiled(const Plan::Match &match, Arguments feeds,
 
 } // namespace
 
-int threadCount(int requested) {
-  if (requested < 0)
-    throw Error(Code::InvalidArgument, "the number of threads is negative");
-  return requested ? requested : runtime::availableCpus();
-}
-
-host::FileAccess fileAccess(llvm::ArrayRef<std::string> readable,
-                            llvm::ArrayRef<std::string> writable,
-                            const std::string &modelFolder) {
-  host::FileAccess files;
-  if (!modelFolder.empty())
-    files.allowRead(modelFolder);
-  for (const std::string &folder : readable)
-    files.allowRead(folder);
-  for (const std::string &folder : writable)
-    files.allowWrite(folder);
-  return files;
-}
-
 Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
                std::shared_ptr<runtime::ResourceManager> manager,
                bool initializes)
     : claim(options.device), source(origin, options.model),
-      resources(std::move(manager)), threads(threadCount(options.threads)),
-      compiler({*resources, fileAccess(options.allowRead, options.allowWrite,
-                                       source.current()->folder())},
-               threads.size(),
-               {.gpu = claim.gpu,
-                .isSoft = options.allowSoftPlacement.value_or(
-                    std::holds_alternative<std::string>(origin)),
-                .log = options.logPlacement}),
+      resources(std::move(manager)),
+      threads(runtime::threadCount(options.threads)),
+      compiler(
+          {*resources, host::FileAccess(options.allowRead, options.allowWrite,
+                                        source.current()->folder())},
+          threads.size(),
+          {.gpu = claim.gpu,
+           .isSoft = options.allowSoftPlacement.value_or(
+               std::holds_alternative<std::string>(origin)),
+           .log = options.logPlacement}),
       plans(source, compiler, options.shapes, options.maxPrograms),
       timeout(options.timeout) {
   if (!initializes)

@@ -5,14 +5,6 @@
 
 namespace kiln::session {
 
-/// The number of threads that an option asks for.
-int threadCount(int requested);
-
-/// What the ops of a session may reach.
-host::FileAccess fileAccess(llvm::ArrayRef<std::string> readable,
-                            llvm::ArrayRef<std::string> writable,
-                            const std::string &modelFolder = "");
-
 /// All that an open session owns. Thread-safe.
 class Engine {
 public:

@@ -65,11 +65,57 @@ MlirModel::MlirModel(std::string path, std::string source)
   }
 }
 
+constexpr size_t kMaxNesting = 256;
+
+/// MLIR's parser recurses, and has no limit of its own.
+bool isNestedTooDeeply(StringRef text) {
+  std::string open;
+  for (size_t i = 0; i < text.size() && open.size() <= kMaxNesting; ++i) {
+    if (text.substr(i).starts_with("//")) {
+      i = std::min(text.find_first_of("\r\n", i), text.size());
+    } else if (text[i] == '"') {
+      for (++i; i < text.size() && text[i] != '"';)
+        i += text[i] == '\\' ? 2 : 1;
+    } else if (StringRef("([{<").contains(text[i])) {
+      open += text[i];
+    } else if (text[i] == '>') {
+      if (open.ends_with('<') && text[i - 1] != '-')
+        open.pop_back();
+    } else if (StringRef(")]}").contains(text[i])) {
+      // A "<" that is still open was a comparison.
+      open.erase(std::min(open.find_last_not_of('<'), open.size()));
+    }
+  }
+  return open.size() > kMaxNesting;
+}
+
+/// Lowered ops address memory unchecked, so they are code rather than data.
+void refuseLoweredOps(ModuleOp module, const std::string &path) {
+  if (std::getenv("TFKILN_TRUST_MLIR"))
+    return;
+  Operation *found = nullptr;
+  module.getBodyRegion().walk([&](Operation *op) {
+    if (!isa<func::FuncOp, func::CallOp, func::ReturnOp>(op) &&
+        !isa_and_nonnull<tf::TFDialect>(op->getDialect()))
+      found = op;
+  });
+  if (found)
+    throw Error(Code::PermissionDenied,
+                path + ": '" + found->getName().getStringRef().str() +
+                    "' is not a TensorFlow op, and nothing checks that it is "
+                    "safe; if you trust the file, set TFKILN_TRUST_MLIR=1");
+}
+
 OwningOpRef<ModuleOp> MlirModel::parse(MLIRContext &context) const {
+  if (isNestedTooDeeply(source))
+    throw Error(Code::InvalidArgument,
+                path + ": its brackets are nested more than " +
+                    std::to_string(kMaxNesting) + " deep");
   import::ErrorCapture capture(context);
   auto module = parseSourceString<ModuleOp>(source, &context, path);
   if (!module)
     throw Error(Code::InvalidArgument, capture.message());
+  refuseLoweredOps(*module, path);
   func::FuncOp entry = entryOf(*module);
   if (!entry || !entry.getBody().hasOneBlock() ||
       !isa<func::ReturnOp>(entry.front().back()))

@@ -3,7 +3,7 @@
 #include "dialects/exec/Exec.h"
 #include "dialects/tf/TF.h"
 #include "lib/Import/EntryFunction.h"
-#include "lib/Jit/Jit.h"
+#include "lib/Jit/Compilation.h"
 
 #include <set>
 

@@ -1,24 +1,9 @@
 #include "lib/Session/Plan.h"
 
+#include "runtime/Shapes.h"
+
 namespace kiln::session {
 namespace {
-
-void checkFeed(const TensorSpec &spec, const Tensor &tensor) {
-  auto refuse = [&](const char *what, std::string_view given,
-                    std::string_view declared) {
-    throw Error(Code::InvalidArgument, "input '" + spec.name + "' has " + what +
-                                           " " + std::string(given) +
-                                           ", but the model takes " +
-                                           std::string(declared));
-  };
-  if (tensor.dtype() != spec.dtype)
-    refuse("dtype", nameOf(tensor.dtype()), nameOf(*spec.dtype));
-  auto fits = [](int64_t declared, int64_t size) {
-    return declared < 0 || declared == size;
-  };
-  if (spec.shape && !llvm::equal(*spec.shape, tensor.shape(), fits))
-    refuse("shape", toString(tensor.shape()), toString(*spec.shape));
-}
 
 /// Makes the sizes that differ from those in `earlier` unknown.
 void generalize(Shape &shape, const Shape &earlier) {
@@ -39,7 +24,7 @@ bool Plan::serves(const Feeds &feeds, const std::vector<std::string> &fetches,
 std::optional<Plan::Match> Plan::find(Arguments feeds) const {
   if (!begin)
     for (auto [spec, feed] : llvm::zip(request.feeds, feeds))
-      checkFeed(spec, *feed);
+      runtime::checkFeed(spec, *feed);
   std::shared_lock lock(variantsMutex);
   for (const std::shared_ptr<Variant> &variant : kept)
     if (std::optional<SymbolValues> symbols = variant->guard.check(feeds))

@@ -18,11 +18,10 @@ bool holdsStrings(Value tensor) {
 }
 
 bool isShapeLike(Value tensor) {
-  constexpr int64_t kMaxElements = 64;
   auto type = cast<TensorType>(tensor.getType());
-  return llvm::is_contained({DType::Bool, DType::Int32, DType::Int64},
-                            tf::dtypeOf(type)) &&
-         type.hasStaticShape() && type.getNumElements() <= kMaxElements;
+  std::optional<DType> dtype = tf::dtypeOf(type);
+  return dtype && type.hasStaticShape() &&
+         transforms::isShapeLike(*dtype, type.getNumElements());
 }
 
 /// What a stage reads, and what it gives.

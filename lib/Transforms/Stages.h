@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dialects/prim/Prim.h"
+#include "kiln/DType.h"
 
 namespace kiln::transforms {
 
@@ -23,6 +24,13 @@ constexpr llvm::StringLiteral kInnerBandAttr = "prim.inner";
 
 /// The value of `kBandedAttr`, or zero.
 size_t bandedLoopsOf(prim::LoopsOp stage);
+
+/// Whether a tensor is of the kind that shape arithmetic deals in.
+inline bool isShapeLike(DType dtype, int64_t elements) {
+  constexpr int64_t kMaxElements = 64;
+  return elements <= kMaxElements &&
+         llvm::is_contained({DType::Bool, DType::Int32, DType::Int64}, dtype);
+}
 
 /// The loads inside `op`, at any depth.
 llvm::SmallVector<prim::LoadOp> loadsOf(mlir::Operation *op);

@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(Compiled)
 add_subdirectory(Dim)
 add_subdirectory(Eager)
 add_subdirectory(Formats)

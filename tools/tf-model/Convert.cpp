@@ -3,6 +3,7 @@
 #include "lib/Formats/Folder.h"
 #include "lib/Formats/ModelWriter.h"
 #include "lib/Formats/TensorProto.h"
+#include "lib/Formats/Unicode.h"
 #include "lib/Freeze/Freeze.h"
 #include "lib/Import/GraphInterface.h"
 #include "lib/Import/Names.h"
@@ -178,21 +179,22 @@ void writeFrozen(const Flags &flags) {
   int nodeCount = frozen.graph.node_size();
   write(flags, std::move(frozen.graph), Encoding::Binary);
   std::cout << "nodes: " << nodeCount
-            << "\nvariables folded in: " << frozen.variableCount
-            << "\ninputs: " << (inputs.empty() ? "none" : listNames(inputs))
-            << "\noutputs: " << listNames(frozen.outputs) << "\n";
+            << "\nvariables folded in: " << frozen.variableCount << "\ninputs: "
+            << (inputs.empty() ? "none" : formats::printable(listNames(inputs)))
+            << "\noutputs: " << formats::printable(listNames(frozen.outputs))
+            << "\n";
   if (!optionalInputs.empty())
-    std::cout << "inputs that have defaults: " << listNames(optionalInputs)
-              << "\n";
+    std::cout << "inputs that have defaults: "
+              << formats::printable(listNames(optionalInputs)) << "\n";
   if (!frozen.droppedUpdates.empty())
-    std::cout << "no longer updated: " << listNames(frozen.droppedUpdates)
-              << "\n";
+    std::cout << "no longer updated: "
+              << formats::printable(listNames(frozen.droppedUpdates)) << "\n";
   if (frozen.hasTables)
     std::cout << "to fill its tables: --init " << freeze::kTableInitializer
               << "\n";
   for (const std::string &asset : frozen.assets)
-    std::cout << "to read " << asset << ": --allow-read "
-              << formats::folderOf(asset) << "\n";
+    std::cout << "to read " << formats::printable(asset) << ": --allow-read "
+              << formats::printable(formats::folderOf(asset)) << "\n";
 }
 
 void convert(const Flags &flags) {

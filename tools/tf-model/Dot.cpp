@@ -1,7 +1,6 @@
+#include "lib/Formats/Unicode.h"
 #include "lib/Import/GraphModel.h"
 #include "tools/tf-model/Commands.h"
-
-#include "llvm/Support/GraphWriter.h"
 
 #include <iostream>
 
@@ -9,6 +8,11 @@ namespace kiln::tfmodel {
 namespace {
 
 using namespace import;
+
+/// The escapes of `quote` are also DOT's, or else plain text there.
+std::string label(const std::string &text) {
+  return formats::quote(text, text.size());
+}
 
 const char *styleOf(const proto::NodeDef &node, const Library &library) {
   if (!tf::findOpDef(node.op()) && !library.find(node.op()))
@@ -26,8 +30,8 @@ void drawNodes(const Graph &graph, const std::string &scope,
       roots.push_back({number, Port::kControl});
   for (const Schedule::Step &step : graph.schedule(roots).steps) {
     const proto::NodeDef &node = graph.node(step.node);
-    std::cout << "  " << scope << step.node << " [label=\""
-              << llvm::DOT::EscapeString(node.name() + "\n" + node.op()) << "\""
+    std::cout << "  " << scope << step.node
+              << " [label=" << label(node.name() + "\n" + node.op())
               << styleOf(node, graph.library()) << "];\n";
     for (const std::string &input : node.input())
       if (Port port = graph.get(input); !port.isArgument())
@@ -53,9 +57,8 @@ void drawGraph(const Flags &flags) {
   drawNodes(graph, "n", roots);
   for (auto [i, function] :
        llvm::enumerate(model->graphDef().library().function())) {
-    std::cout << "subgraph cluster_" << i << " {\n  label=\""
-              << llvm::DOT::EscapeString(function.signature().name())
-              << "\";\n";
+    std::cout << "subgraph cluster_" << i
+              << " {\n  label=" << label(function.signature().name()) << ";\n";
     drawNodes(Graph(function, graph.library()), "f" + std::to_string(i) + "_",
               {});
     std::cout << "}\n";

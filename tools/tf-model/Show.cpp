@@ -1,4 +1,5 @@
 #include "lib/Formats/ModelPath.h"
+#include "lib/Formats/Unicode.h"
 #include "lib/Import/GraphInterface.h"
 #include "lib/Import/SavedModel.h"
 #include "lib/Import/Weights.h"
@@ -15,14 +16,17 @@ using namespace import;
 using Rows = std::vector<std::vector<std::string>>;
 
 /// Prints a heading and, below it, rows in aligned columns; or nothing.
-void printTable(const std::string &heading, const Rows &rows) {
+void printTable(const std::string &heading, Rows rows) {
   if (rows.empty())
     return;
+  for (auto &row : rows)
+    for (std::string &cell : row)
+      cell = formats::printable(cell);
   std::map<size_t, size_t> widths;
   for (const auto &row : rows)
     for (auto [column, cell] : llvm::enumerate(row))
       widths[column] = std::max(widths[column], cell.size());
-  std::cout << "\n" << heading << ":\n";
+  std::cout << "\n" << formats::printable(heading) << ":\n";
   for (const auto &row : rows) {
     std::string line;
     for (auto [column, cell] : llvm::enumerate(row))
@@ -36,7 +40,8 @@ void showCheckpoint(const std::string &prefix) {
   Rows rows;
   for (const std::string &key : checkpoint.keys())
     rows.push_back({key, describeType(checkpoint.describe(key))});
-  std::cout << prefix << ": a checkpoint, which holds weights but no graph\n";
+  std::cout << formats::printable(prefix)
+            << ": a checkpoint, which holds weights but no graph\n";
   printTable("tensors", rows);
 }
 
@@ -146,7 +151,9 @@ void showSavedModel(const Flags &flags, const formats::ModelFile &file,
   for (const proto::MetaGraphDef &meta : model.meta_graphs()) {
     if (chosen && &meta != chosen)
       continue;
-    std::cout << "\ntags: " << llvm::join(meta.meta_info_def().tags(), ",")
+    std::cout << "\ntags: "
+              << formats::printable(
+                     llvm::join(meta.meta_info_def().tags(), ","))
               << "\n";
     showGraph(flags, file, meta.graph_def(), &meta);
   }
@@ -159,7 +166,8 @@ void show(const Flags &flags) {
       found.file.empty())
     return showCheckpoint(found.checkpoint);
   formats::ModelFile file = formats::readModelFile(flags.model);
-  std::string start = file.path + (file.isText ? ": a text " : ": a binary ");
+  std::string start = formats::printable(file.path) +
+                      (file.isText ? ": a text " : ": a binary ");
   if (auto *saved = std::get_if<proto::SavedModel>(&file.content)) {
     std::cout << start << "SavedModel\n";
     showSavedModel(flags, file, *saved);

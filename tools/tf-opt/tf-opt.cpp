@@ -3,6 +3,7 @@
 
 #include "kiln/Error.h"
 #include "lib/Formats/ModelFile.h"
+#include "lib/Formats/Unicode.h"
 #include "lib/Import/Import.h"
 #include "lib/Pipelines/Pipelines.h"
 
@@ -78,7 +79,7 @@ LogicalResult processModel(const std::string &path, StringRef outputPath,
   } catch (const kiln::Error &error) {
     problem = error.what();
   }
-  llvm::errs() << "error: " << problem << '\n';
+  llvm::errs() << "error: " << kiln::formats::printable(problem, "\n") << '\n';
   return failure();
 }
 

@@ -1,34 +1,18 @@
 #pragma once
 
-#include "kiln/Session.h"
+#include "tools/Running/Runs.h"
+#include "tools/Running/Tool.h"
 
-#include <variant>
+namespace kiln::tools {
 
-namespace kiln::tfrun {
-
-struct Flags {
+struct Flags : RunFlags {
   std::string model;
+  /// All but what `RunFlags` has.
   SessionOptions session;
-
-  /// Each is "NAME=VALUE".
-  std::vector<std::string> inputs;
-  std::string inputsFile;
-  bool randomInputs = false;
-  std::vector<std::string> outputs;
-  std::string saveFile;
-  std::string checkpointPrefix;
-
-  std::vector<std::string> inits;
-  std::vector<std::string> targets;
-  int64_t steps = 1;
-  std::optional<Milliseconds> timeout;
-
-  int64_t benchmarkRuns = 0;
-  bool json = false;
-  std::string profileFile;
+  std::vector<std::string> inits, targets;
+  std::string checkpointPrefix, profileFile;
 };
 
-/// The flags, or the status to exit with once help or bad usage is printed.
-std::variant<Flags, int> parseFlags(int argc, char **argv);
+void declareFlags(CLI::App &app, Flags &flags);
 
-} // namespace kiln::tfrun
+} // namespace kiln::tools

@@ -1,6 +1,7 @@
 #include "tools/tf-run/Profile.h"
 
 #include "lib/Formats/AtomicFile.h"
+#include "lib/Formats/Unicode.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -9,7 +10,7 @@
 #include <cstdio>
 #include <map>
 
-namespace kiln::tfrun {
+namespace kiln::tools {
 namespace {
 
 struct Row {
@@ -61,13 +62,15 @@ llvm::json::Value toEvent(const KernelLaunch &launch) {
   for (const std::string &node : launch.nodes)
     nodes.push_back(llvm::json::fixUTF8(node));
   return llvm::json::Object{
-      {"name", launch.kernel},
+      {"name", llvm::json::fixUTF8(launch.kernel)},
       {"ph", "X"},
       {"pid", 0},
       {"tid", 0},
       {"ts", Microseconds(launch.start).count()},
       {"dur", Microseconds(launch.duration).count()},
-      {"args", llvm::json::Object{{"nodes", std::move(nodes)}, {"flops", launch.flops}, {"bytes", launch.bytes}}}};
+      {"args", llvm::json::Object{{"nodes", std::move(nodes)},
+                                  {"flops", launch.flops},
+                                  {"bytes", launch.bytes}}}};
 }
 
 } // namespace
@@ -83,8 +86,9 @@ void printProfile(std::span<const KernelLaunch> launches) {
               "GFLOP/s", "GB/s", width, "kernel", "nodes");
   for (const Row &row : summarize(launches)) {
     row.print(total.time);
-    std::printf("%-*s  %s\n", width, row.first->kernel.c_str(),
-                abridgeNodes(row.first->nodes).c_str());
+    std::printf("%-*s  %s\n", width,
+                formats::printable(row.first->kernel).c_str(),
+                formats::printable(abridgeNodes(row.first->nodes)).c_str());
   }
   total.print(total.time);
   std::puts("total");
@@ -106,4 +110,4 @@ void writeChromeTrace(const std::string &path,
   file.commit();
 }
 
-} // namespace kiln::tfrun
+} // namespace kiln::tools

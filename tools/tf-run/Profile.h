@@ -2,7 +2,7 @@
 
 #include "kiln/Session.h"
 
-namespace kiln::tfrun {
+namespace kiln::tools {
 
 /// Prints a table of the time in each kernel for each set of nodes, most first.
 void printProfile(std::span<const KernelLaunch> launches);
@@ -11,4 +11,4 @@ void printProfile(std::span<const KernelLaunch> launches);
 void writeChromeTrace(const std::string &path,
                       std::span<const KernelLaunch> launches);
 
-} // namespace kiln::tfrun
+} // namespace kiln::tools

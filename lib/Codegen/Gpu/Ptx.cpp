@@ -1,6 +1,7 @@
 #include "lib/Codegen/Gpu/Ptx.h"
 
 #include "kiln/Error.h"
+#include "lib/Codegen/LlvmPasses.h"
 #include "lib/Codegen/Passes.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -13,7 +14,6 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
@@ -96,21 +96,6 @@ std::unique_ptr<llvm::TargetMachine> machineFor(int capability) {
       triple, chip, capability >= 90 ? "+ptx78" : "+ptx70", {}, std::nullopt));
 }
 
-void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager callGraphs;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(callGraphs);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, callGraphs, modules);
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
-      .run(module, modules);
-}
-
 } // namespace
 
 const std::string &findLibdevice() {
@@ -161,7 +146,7 @@ std::string compileToPtx(llvm::Module &module, int capability) {
     for (llvm::Function &function : module)
       function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
   }
-  optimize(module, *machine);
+  runLlvmPasses(module, *machine, "default<O2>");
 
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);

@@ -1,6 +1,7 @@
 // Numbers to text, and text to numbers.
 
 #include "lib/Formats/Elements.h"
+#include "lib/Formats/Unicode.h"
 #include "lib/HostCalls/Arguments.h"
 #include "lib/HostCalls/FileAccess.h"
 #include "lib/HostCalls/Text/Numbers.h"
@@ -108,7 +109,8 @@ Tensors stringFormat(const Call &call) {
 }
 
 void write(std::string_view text, FILE *stream) {
-  std::fwrite(text.data(), 1, text.size(), stream);
+  // A model must not control a terminal, even by way of a pipe or a log.
+  std::fputs(formats::printable(text, "\n\t").c_str(), stream);
   std::fflush(stream);
 }
 

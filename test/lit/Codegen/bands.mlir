@@ -4,9 +4,9 @@
 // Expanding, a window and projecting are one kernel, which keeps a few rows of
 // the wide tensors. A band of the first has a row more than twice the window's.
 // CHECK:      exec.kernel @bands_{{.*}} rows 1
-// CHECK:        prim.inner} : tensor<[[#BANDS:]]x[[#ROWS:]]x1x96x64xf32>
-// CHECK:        prim.inner} : tensor<[[#BANDS]]x[[#div(ROWS - 1, 2)]]x1x48x64xf32>
-// CHECK:      exec.return {{.*}} : tensor<1x48x48x{{(1x)?}}8xf32>
+// CHECK:        prim.inner} : tensor<[[#BANDS:]]x[[#ROWS:]]x1x96x1x64xf32>
+// CHECK:        prim.inner} : tensor<[[#BANDS]]x[[#div(ROWS - 1, 2)]]x1x48x64x1xf32>
+// CHECK:      exec.return {{.*}} : tensor<1x48x48x1x8xf32>
 
 // Attention is one kernel too, and its scores exist for one head at a time.
 // CHECK:      exec.kernel @bands_

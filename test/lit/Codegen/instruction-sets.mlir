@@ -17,8 +17,8 @@
 
 // RUN: tf-opt %s --to-outlined=isa=neon | FileCheck %s --check-prefix=NEON-TILE
 // RUN: tf-opt %s --to-vector=isa=neon | FileCheck %s --check-prefix=NEON
-// NEON-TILE: cpu.tile = array<i64: 5, 5>
-// NEON-COUNT-25: vector.fma {{.*}} : vector<4xf32>
+// NEON-TILE: cpu.tile = array<i64: 6, 4>
+// NEON-COUNT-24: vector.fma {{.*}} : vector<4xf32>
 // NEON-NOT:      vector.fma
 // NEON:          scf.yield
 

@@ -4,6 +4,7 @@ add_executable(kiln-formats-tests
   FileAccessTest.cpp
   ModelFileTest.cpp
   NumPyTest.cpp
+  RoundTripTest.cpp
   TensorProtoTest.cpp
   TensorTextTest.cpp
 )

@@ -2,6 +2,7 @@
 
 #include "lib/GpuSim/Simulator.h"
 #include "lib/Jit/ObjectCompiler.h"
+#include "runtime/Gpu/Gpu.h"
 #include "test/unit/Formats/FormatsTest.h"
 
 #include <numeric>
@@ -34,12 +35,12 @@ protected:
         llvm.return
       })";
     void *parameter = static_cast<void *>(&data);
-    gpu->launch(
-        gpu->load(
-               jit::ObjectCompiler().compileFor(*gpu, source)->getBufferStart(),
-               "kernel")
-            .get(),
-        1, kThreads, &parameter);
+    gpu->launch(gpu->load(jit::ObjectCompiler({.isSimulated = true})
+                              .compileForGpu(source)
+                              ->getBufferStart(),
+                          "kernel")
+                    .get(),
+                1, kThreads, &parameter);
   }
 
   static Tensor count(int size) {

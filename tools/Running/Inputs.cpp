@@ -1,4 +1,4 @@
-#include "tools/tf-run/Inputs.h"
+#include "tools/Running/Inputs.h"
 
 #include "kiln/TensorFiles.h"
 #include "lib/Formats/Elements.h"
@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <random>
 
-namespace kiln::tfrun {
+namespace kiln::tools {
 namespace {
 
 /// Calls `action`, and names the input in any error that it throws.
@@ -60,12 +60,12 @@ Tensor randomTensor(DType dtype, Shape shape, std::mt19937 &generator) {
 }
 
 /// An input of unknown rank is left out, for the session to ask for if need be.
-void addRandomFeeds(const Session &session, Feeds &feeds) {
+void addRandomFeeds(const std::vector<TensorSpec> &inputs, Feeds &feeds) {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must be repeatable.
   std::mt19937 generator(1);
-  for (const TensorSpec &input : session.inputs()) {
+  for (const TensorSpec &input : inputs) {
     bool isGiven = std::ranges::any_of(feeds, [&](const auto &feed) {
-      return feed.first == input.name || feed.first == input.name + ":0";
+      return namesSameTensor(feed.first, input.name);
     });
     if (!isGiven && input.shape)
       feeds.emplace_back(input.name, forInput(input.name, [&] {
@@ -77,25 +77,40 @@ void addRandomFeeds(const Session &session, Feeds &feeds) {
 
 } // namespace
 
-Feeds gatherFeeds(const Flags &flags, const Session &session) {
+bool namesSameTensor(std::string_view a, std::string_view b) {
+  auto plain = [](std::string_view name) {
+    return name.substr(0, name.size() - (name.ends_with(":0") ? 2 : 0));
+  };
+  return plain(a) == plain(b);
+}
+
+Feeds readAssignments(const std::vector<std::string> &assignments) {
   Feeds feeds;
-  for (const std::string &input : flags.inputs) {
+  for (const std::string &input : assignments) {
     std::string name = input.substr(0, input.find('='));
     feeds.emplace_back(name, forInput(name, [&] {
                          return readValue(input.substr(name.size() + 1));
                        }));
   }
+  return feeds;
+}
+
+Feeds gatherFeeds(
+    const RunFlags &flags, const std::vector<TensorSpec> &inputs,
+    const std::function<std::optional<DType>(const std::string &)> &dtypeOf) {
+  Feeds feeds = readAssignments(flags.inputs);
   if (!flags.inputsFile.empty())
     for (auto &feed : readNpz(flags.inputsFile))
       if (!std::ranges::count(feeds, feed.first, &Feeds::value_type::first))
         feeds.push_back(std::move(feed));
+  std::erase_if(feeds, [&](const auto &feed) { return !dtypeOf(feed.first); });
   for (auto &[name, tensor] : feeds) {
-    DType dtype = *session.describeInput(name).dtype;
+    DType dtype = *dtypeOf(name);
     tensor = forInput(name, [&] { return convertInput(tensor, dtype); });
   }
   if (flags.randomInputs)
-    addRandomFeeds(session, feeds);
+    addRandomFeeds(inputs, feeds);
   return feeds;
 }
 
-} // namespace kiln::tfrun
+} // namespace kiln::tools

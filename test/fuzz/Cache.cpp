@@ -1,0 +1,29 @@
+// An entry of the code cache, and the cache's record of its own size.
+
+#include "lib/Jit/CodeCache.h"
+#include "test/fuzz/Fuzz.h"
+
+namespace kiln::fuzzing {
+
+void fuzz(std::string_view input) {
+  setenv("TFKILN_CACHE_DIR", folder().c_str(), /*replace=*/1);
+  static const std::string key = jit::CodeCache::keyFor("source");
+  jit::CodeCache cache;
+  put(key, input);
+  put("tfkiln-size", input);
+  expect(!cache.find(key), "what was not inserted is not found");
+
+  cache.insert(key, input);
+  std::unique_ptr<llvm::MemoryBuffer> found = cache.find(key);
+  expect(found && found->getBuffer() == llvm::StringRef(input),
+         "what was inserted is found");
+  cache.trim();
+
+  std::string entry =
+      (*llvm::MemoryBuffer::getFile(folder() + "/" + key))->getBuffer().str();
+  entry[std::hash<std::string_view>()(input) % entry.size()] ^= 1;
+  put(key, entry);
+  expect(!cache.find(key), "a damaged entry is not found");
+}
+
+} // namespace kiln::fuzzing
