@@ -78,7 +78,10 @@ void chooseTile(prim::LoopsOp stage, const Target &target, Schedule &schedule) {
                     schedule.rowAxis ? indices[*schedule.rowAxis] : 0,
                     indices.back());
   int64_t height = schedule.rowAxis ? planned(extents[*schedule.rowAxis]) : 1;
-  int64_t width = llvm::divideCeil(planned(extents.back()), schedule.lanes);
+  int64_t width =
+      extents.back().isConstant()
+          ? llvm::divideCeil(planned(extents.back()), schedule.lanes)
+          : kMaxVectors;
   auto total = [&](int64_t rows, int64_t vectors) {
     auto across = [&](int64_t count) {
       int64_t whole = width / vectors;
@@ -90,14 +93,14 @@ void chooseTile(prim::LoopsOp stage, const Target &target, Schedule &schedule) {
     return (whole * across(rows) + across(height % rows)) *
            (height % rows ? 1.02 : 1) * (width % vectors ? 1.02 : 1);
   };
-  // An unknown width needs four kinds of tile, each with an address for each
-  // row.
-  constexpr int64_t kMaxRowsOfUnknownWidth = 4;
-  int64_t maxRows =
-      extents.back().isConstant() ? kMaxRows : kMaxRowsOfUnknownWidth;
+  // An unknown width needs several kinds of tile, each with an address for each
+  // row, and is likeliest to be a multiple of a power of two.
+  constexpr int64_t kMaxSideOfUnknownWidth = 4;
+  bool isKnown = extents.back().isConstant();
+  int64_t maxRows = isKnown ? kMaxRows : kMaxSideOfUnknownWidth;
+  int64_t maxVectors = isKnown ? kMaxVectors : kMaxSideOfUnknownWidth;
   for (int64_t rows = 1; rows <= std::min(height, maxRows); ++rows)
-    for (int64_t vectors = 1; vectors <= std::min(width, kMaxVectors);
-         ++vectors)
+    for (int64_t vectors = 1; vectors <= std::min(width, maxVectors); ++vectors)
       if (operands.registers(rows, vectors) <= target.vectorRegisters &&
           total(rows, vectors) < total(schedule.rows, schedule.vectors))
         std::tie(schedule.rows, schedule.vectors) = std::pair(rows, vectors);
@@ -211,6 +214,9 @@ Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
     schedule.rowAxis = chooseRowAxis(stage, fixed);
     if (!takePackedTile(stage, schedule))
       chooseTile(stage, target, schedule);
+    // An image has few such rows, whereas a matrix may have no others.
+    schedule.hasNarrowEdge = reductionOf(stage).getExtents().size() > 1 &&
+                             !stage.getExtents().back().isConstant();
   } else if (auto axes =
                  stage->getAttrOfType<DenseI64ArrayAttr>(kUnrolledAttr)) {
     ArrayRef<Dim> extents = stage.getExtents();

@@ -25,6 +25,9 @@ struct Schedule {
   std::optional<size_t> rowAxis;
   int64_t rows = 1;
   int64_t vectors = 1;
+  /// Whether the rows that an unknown height leaves over go a vector at a time,
+  /// which spares compiling one kind of tile.
+  bool hasNarrowEdge = false;
   /// The loops that a tile takes whole.
   llvm::SmallVector<size_t, 2> unrolled;
   /// Whether a tile reads along its rows, and transposes that in registers.

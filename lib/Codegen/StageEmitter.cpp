@@ -149,10 +149,10 @@ private:
     });
   }
 
-  Dim numBlocks() const {
-    return ceilDiv(extents.back(),
-                   schedule.tileWidth() * schedule.tilesPerBlock);
+  int64_t blockWidth() const {
+    return schedule.tileWidth() * schedule.tilesPerBlock;
   }
+  Dim numBlocks() const { return ceilDiv(extents.back(), blockWidth()); }
 
   Point pointAt(ArrayRef<Dim> index) {
     Point point;
@@ -170,8 +170,12 @@ private:
     auto emitEdge = [&] {
       if (rest.isConstant())
         return emitBlock(whole * rows, rest.constant(), block);
-      e.loop(whole * rows, height, height,
-             [&](const Dim &row) { emitBlock(row, 1, block); });
+      e.loop(whole * rows, height, height, [&](const Dim &row) {
+        if (schedule.hasNarrowEdge)
+          return emitVectors(row, 1, block * blockWidth(),
+                             min((block + 1) * blockWidth(), extents.back()));
+        emitBlock(row, 1, block);
+      });
     };
     e.branch(
         rest == 0 ? 0 : whole - 1 - tile,
@@ -179,7 +183,7 @@ private:
   }
 
   void emitBlock(const Dim &row, int64_t rows, const Dim &block) {
-    int64_t tileWidth = schedule.tileWidth(), lanes = schedule.lanes;
+    int64_t tileWidth = schedule.tileWidth();
     Dim whole = floorDiv(extents.back(), tileWidth);
     Dim first = block * schedule.tilesPerBlock;
     e.loop(first, min(first + schedule.tilesPerBlock, whole), whole,
@@ -193,10 +197,19 @@ private:
     e.branch(block + 1 - numBlocks(), [&] {
       if (rest.isConstant())
         return emitTile(row, rows, done, rest);
-      e.loop(0, ceilDiv(rest, lanes), schedule.vectors, [&](const Dim &i) {
-        emitTile(row, rows, done + i * lanes, min(rest - i * lanes, lanes));
-      });
+      emitVectors(row, rows, done, extents.back());
     });
+  }
+
+  /// Covers some columns with one masked vector at a time.
+  void emitVectors(const Dim &row, int64_t rows, const Dim &begin,
+                   const Dim &end) {
+    int64_t lanes = schedule.lanes;
+    e.loop(0, ceilDiv(end - begin, lanes), blockWidth() / lanes,
+           [&](const Dim &i) {
+             Dim column = begin + i * lanes;
+             emitTile(row, rows, column, min(end - column, lanes));
+           });
   }
 
   /// A width that is not constant must fit one vector.

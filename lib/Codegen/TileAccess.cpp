@@ -103,15 +103,17 @@ bool TileEmitter::isContiguous(const Dim &offset, const Lanes &lanes) const {
 
 /// Padding costs no branch and no mask: the address is either the element's, or
 /// one in an array of fill values. That array is long enough for the choice to
-/// be made outside the innermost loop, where the conditions allow.
+/// be made outside the innermost loop and once for all rows, where the
+/// conditions allow.
 Value TileEmitter::paddedAddress(prim::LoadOp op, Point &point, Value inside,
                                  const Dim &offset) {
   constexpr int64_t kMaxFill = 8192;
   Dim within;
   int64_t span = 1;
   auto loops = op->getParentOfType<prim::LoopsOp>();
-  for (prim::LoopsOp each : {prim::enclosingStage(op), loops}) {
-    Dim index = transforms::innermostIndex(each);
+  Dims candidates = prim::enclosingStage(op).getLoopIndices();
+  candidates.push_back(transforms::innermostIndex(loops));
+  for (const Dim &index : candidates) {
     auto depends = [&](const Dim &expr) { return expr.dependsOn(index); };
     if (index == 0 || within.dependsOn(index) ||
         op.getOffset().coefficientOf(index) != 1 ||

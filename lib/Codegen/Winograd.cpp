@@ -107,7 +107,7 @@ std::optional<Convolution> Convolution::match(prim::LoopsOp stage) {
 int64_t Convolution::chooseTile(const Target &target,
                                 bool hasFixedFilter) const {
   // For one core, which does two vectors of multiply-adds a cycle.
-  constexpr double kBytesPerCycle = 8, kCyclesToTransformVector = 9;
+  constexpr double kBytesPerCycle = 8;
   constexpr double kMinGain = 1.15, kMinCycles = 1e5,
                    kMaxFilterBytes = 24 << 20;
   double lanes = target.vectorBytes / 4.0;
@@ -129,10 +129,12 @@ int64_t Convolution::chooseTile(const Target &target,
   int64_t best = 0;
   for (int64_t side : {2, 4}) {
     int64_t products = (side + kTaps - 1) * (side + kTaps - 1);
-    double cycles = multiplying(side, products) +
-                    kCyclesToTransformVector * products *
-                        (countTiles(side) * (inputs + outputs) +
-                         (hasFixedFilter ? 0 : vectors));
+    double transformed = products * (countTiles(side) * (inputs + outputs) +
+                                     (hasFixedFilter ? 0 : vectors));
+    // Moving them costs more once they are far larger than the core's cache.
+    bool spills = transformed * target.vectorBytes > 4 * target.cacheBytes;
+    double cycles =
+        multiplying(side, products) + (spills ? 20 : 9) * transformed;
     if (cycles < least && least > kMinCycles &&
         products * vectors * target.vectorBytes <= kMaxFilterBytes)
       std::tie(least, best) = std::pair(cycles, side);

@@ -11,7 +11,16 @@ void fuzz(std::string_view input) {
   jit::CodeCache cache;
   put(key, input);
   put("tfkiln-size", input);
-  expect(!cache.find(key), "what was not inserted is not found");
+  auto readEntry = [] {
+    return (*llvm::MemoryBuffer::getFile(folder() + "/" + key))
+        ->getBuffer()
+        .str();
+  };
+  // A fuzzer learns the right hash by watching comparisons.
+  if (std::unique_ptr<llvm::MemoryBuffer> forged = cache.find(key)) {
+    cache.insert(key, forged->getBuffer());
+    expect(readEntry() == input, "only a sound entry is found");
+  }
 
   cache.insert(key, input);
   std::unique_ptr<llvm::MemoryBuffer> found = cache.find(key);
@@ -19,8 +28,7 @@ void fuzz(std::string_view input) {
          "what was inserted is found");
   cache.trim();
 
-  std::string entry =
-      (*llvm::MemoryBuffer::getFile(folder() + "/" + key))->getBuffer().str();
+  std::string entry = readEntry();
   entry[std::hash<std::string_view>()(input) % entry.size()] ^= 1;
   put(key, entry);
   expect(!cache.find(key), "a damaged entry is not found");

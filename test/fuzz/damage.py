@@ -63,7 +63,9 @@ def attempt(args, groups, number):
     case = json.loads(files["case.json"])
     targets = [n for n in files if files[n] and not re.fullmatch(r"\w+\.npy|case\.json", n)]
     victim = rng.choice(targets or ["case.json"])
-    command = [args.tool, case["model"], *case["args"], "--timeout", str(SECONDS_TO_RUN)]
+    command = [args.tool, case["model"], *case["args"]]
+    if "--timeout" not in command:
+        command += ["--timeout", str(SECONDS_TO_RUN)]
     for i, key in enumerate(case["inputs"]):
         command += ["--input", f"{key}=in{i}.npy"]
     for key in case["outputs"]:

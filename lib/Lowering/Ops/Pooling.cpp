@@ -114,11 +114,10 @@ Tensor findGreatest(TensorBuilder &b, const Window &window, const Tensor &x) {
   auto offset = [&](Index output, Index tap) {
     return linearize(under(output, tap), x.shape());
   };
-  // A tap's distance from the first is mostly the same in every lane, and
-  // narrow.
+  // A tap's distance from the first is mostly the same in every lane.
   Type narrow =
       isNonNegative(INT32_MAX - x.size()) ? b.builder.getI32Type() : i64;
-  return b.map(window.outputSizes(), i64, [&](Index output) {
+  return b.map(window.outputSizes(), narrow, [&](Index output) {
     Scalar greatest = b.reduce(Combiner::Max, window.taps(), [&](Index tap) {
       Scalar element = x(under(output, tap));
       return element.isFloat() ? select(isNan(element), -HUGE_VAL, element)
@@ -131,8 +130,8 @@ Tensor findGreatest(TensorBuilder &b, const Window &window, const Tensor &x) {
           b.scalar(offset(output, tap) - offset(output, first), narrow),
           b.scalar(x.size(), narrow));
     });
-    return b.scalar(offset(output, first), i64) +
-           convert(select(isNan(x(under(output, first))), 0, distance), i64);
+    return b.scalar(offset(output, first), narrow) +
+           select(isNan(x(under(output, first))), 0, distance);
   });
 }
 

@@ -26,7 +26,8 @@ def calls(count, width=1):
 
 
 def ranks(count):
-    zero = 'attr { key: "value" value { tensor { dtype: DT_INT32 } } }'
+    zero = 'attr { key: "dtype" value { type: DT_INT32 } } '
+    zero += 'attr { key: "value" value { tensor { dtype: DT_INT32 } } }'
     nodes = [INPUT, f'node {{ name: "zero" op: "Const" {zero} }}']
     for i in range(count):
         source = f"n{i - 1}" if i else "x"
