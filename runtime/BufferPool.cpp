@@ -44,6 +44,21 @@ Buffer *BufferPool::takeIdle(size_t capacity) {
   return buffer;
 }
 
+std::shared_ptr<void> BufferPool::allocateAnew(size_t capacity) {
+  try {
+    return runtime::allocate(capacity);
+  } catch (const Error &) {
+    for (const auto &[size, spare] : std::exchange(idle, {})) {
+      for (Buffer *buffer : spare) {
+        buffer->memory.reset();
+        buffer->capacity = 0;
+        blanks.push_back(buffer);
+      }
+    }
+    return runtime::allocate(capacity);
+  }
+}
+
 Buffer *BufferPool::allocate(int64_t bytes, Gpu *gpu) {
   constexpr int64_t kAddressSpace = int64_t{1} << 48;
   if (bytes < 0 || bytes > kAddressSpace)
@@ -54,7 +69,7 @@ Buffer *BufferPool::allocate(int64_t bytes, Gpu *gpu) {
   Buffer *buffer = source ? nullptr : takeIdle(capacity);
   if (!buffer) {
     std::shared_ptr<void> memory =
-        source ? source->allocate(capacity) : runtime::allocate(capacity);
+        source ? source->allocate(capacity) : allocateAnew(capacity);
     buffer = makeBuffer();
     buffer->gpu = gpu;
     buffer->data = memory.get();

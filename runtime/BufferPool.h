@@ -60,6 +60,8 @@ private:
   Buffer *makeBuffer();
   Buffer *copy(Gpu *gpu, const Buffer &buffer);
   Buffer *takeIdle(size_t capacity);
+  /// Frees the idle buffers, if there is no room otherwise.
+  std::shared_ptr<void> allocateAnew(size_t capacity);
 
   std::vector<std::unique_ptr<Buffer>> buffers;
   /// The buffers without references: those without memory, and the rest by

@@ -98,9 +98,10 @@ std::shared_ptr<void> Slab::allocate(size_t bytes) {
   if (bytes < kSmallest || bytes > 2 * kHugePage)
     return runtime::allocate(bytes);
   if (used + bytes > size) {
-    size = std::max(std::clamp(2 * size, kHugePage, kLargestChunk),
-                    std::bit_ceil(bytes));
-    chunk = runtime::allocate(size);
+    size_t next = std::max(std::clamp(2 * size, kHugePage, kLargestChunk),
+                           std::bit_ceil(bytes));
+    chunk = runtime::allocate(next);
+    size = next;
     used = 0;
   }
   void *block = static_cast<char *>(chunk.get()) + used;

@@ -28,17 +28,10 @@ namespace {
 
 constexpr size_t kHashBytes = 16;
 constexpr uint64_t kDefaultMegabytes = 512;
-constexpr StringLiteral kTemporaryPrefix = "tmp-";
+/// Of entries and temporaries. The folder may hold other things too.
+constexpr StringLiteral kSuffix = ".tfkiln-code";
 
 uint64_t onDisk(uint64_t bytes) { return alignTo(bytes, 4096); }
-
-/// The folder may be one that holds other things too.
-bool isOurs(StringRef name) {
-  constexpr size_t kTemporaryDigits = 12;
-  size_t digits =
-      name.consume_front(kTemporaryPrefix) ? kTemporaryDigits : 2 * kHashBytes;
-  return name.size() == digits && all_of(name, isHexDigit);
-}
 
 std::string hashOf(ArrayRef<StringRef> parts) {
   BLAKE3 hash;
@@ -106,10 +99,14 @@ std::string CodeCache::keyFor(StringRef source) {
   return hashOf({compiler, source});
 }
 
+std::string CodeCache::pathOf(StringRef key) const {
+  return (folder + "/" + key + kSuffix).str();
+}
+
 std::unique_ptr<MemoryBuffer> CodeCache::find(StringRef key) const {
   if (folder.empty())
     return nullptr;
-  auto file = MemoryBuffer::getFile(folder + "/" + key, /*IsText=*/false,
+  auto file = MemoryBuffer::getFile(pathOf(key), /*IsText=*/false,
                                     /*RequiresNullTerminator=*/false,
                                     /*IsVolatile=*/true);
   if (!file || (*file)->getBufferSize() < 2 * kHashBytes)
@@ -117,7 +114,7 @@ std::unique_ptr<MemoryBuffer> CodeCache::find(StringRef key) const {
   StringRef object = (*file)->getBuffer().drop_back(2 * kHashBytes);
   if (!(*file)->getBuffer().ends_with(hashOf({key, object})))
     return nullptr;
-  utimensat(AT_FDCWD, (folder + "/" + key).str().c_str(), nullptr, 0);
+  utimensat(AT_FDCWD, pathOf(key).c_str(), nullptr, 0);
   return MemoryBuffer::getMemBufferCopy(object, key);
 }
 
@@ -127,14 +124,13 @@ void CodeCache::insert(StringRef key, StringRef object) {
   // The hash makes syncing needless: an entry that a crash tears is a miss.
   int descriptor = -1;
   SmallString<128> temporary;
-  if (sys::fs::createUniqueFile(folder + "/" + kTemporaryPrefix +
-                                    "%%%%%%%%%%%%",
-                                descriptor, temporary))
+  if (sys::fs::createUniqueFile(pathOf("tmp-%%%%%%%%%%%%"), descriptor,
+                                temporary))
     return;
   raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
   stream << object << hashOf({key, object});
   stream.close();
-  if (stream.has_error() || sys::fs::rename(temporary, folder + "/" + key))
+  if (stream.has_error() || sys::fs::rename(temporary, pathOf(key)))
     std::ignore = sys::fs::remove(temporary);
   stream.clear_error();
   inserted += onDisk(object.size() + 2 * kHashBytes);
@@ -147,7 +143,7 @@ uint64_t CodeCache::removeOldest(uint64_t bytesToKeep) const {
   for (sys::fs::directory_iterator each(folder, error), end;
        !error && each != end; each.increment(error)) {
     ErrorOr<sys::fs::basic_file_status> status = each->status();
-    if (!status || !isOurs(sys::path::filename(each->path())))
+    if (!status || !StringRef(each->path()).ends_with(kSuffix))
       continue;
     total += onDisk(status->getSize());
     entries.emplace_back(status->getLastModificationTime(),

@@ -24,6 +24,7 @@ public:
   void trim();
 
 private:
+  std::string pathOf(llvm::StringRef key) const;
   /// Returns the bytes that are left.
   uint64_t removeOldest(uint64_t bytesToKeep) const;
 

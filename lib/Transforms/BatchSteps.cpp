@@ -16,10 +16,15 @@ namespace kiln::transforms {
 namespace {
 
 constexpr int64_t kMaxBatchedBytes = 64 << 20;
+/// Where its size is unknown, how many times larger than the sequence it may
+/// be.
+constexpr int64_t kMaxGrowth = 16;
 
 /// The symbol that chooses a step, and how many steps there are to choose from.
 struct Steps {
   Dim symbol, count;
+  /// Of the sequence.
+  Dim bytes;
 };
 
 /// The steps, if `reduce` reads only what was there before `loop`, and could do
@@ -60,7 +65,7 @@ std::optional<Steps> stepsOf(prim::ReduceOp reduce, scf::WhileOp loop) {
       if (!position.asAtom() || !position.asAtom()->isSymbol() ||
           (steps && (steps->symbol != position || steps->count != size)))
         return std::nullopt;
-      steps = {position, size};
+      steps = {position, size, prim::byteSize(load.getSource().getType())};
       isStepped = true;
     }
     sharesWeights |= !isStepped;
@@ -83,7 +88,10 @@ bool batch(prim::MapOp stage, scf::WhileOp loop) {
   Dims shape{steps->count};
   llvm::append_range(shape, stage.getExtents());
   Type type = prim::tensorType(shape, reduce.getType());
-  if (estimate(prim::byteSize(type)) > kMaxBatchedBytes)
+  Dim bytes = prim::byteSize(type);
+  if (!isNonNegative(
+          (bytes.isConstant() ? kMaxBatchedBytes : kMaxGrowth * steps->bytes) -
+          bytes))
     return false;
 
   ImplicitLocOpBuilder builder(reduce.getLoc(), loop);

@@ -8,11 +8,12 @@ namespace kiln::fuzzing {
 void fuzz(std::string_view input) {
   setenv("TFKILN_CACHE_DIR", folder().c_str(), /*replace=*/1);
   static const std::string key = jit::CodeCache::keyFor("source");
+  static const std::string name = key + ".tfkiln-code";
   jit::CodeCache cache;
-  put(key, input);
+  put(name, input);
   put("tfkiln-size", input);
   auto readEntry = [] {
-    return (*llvm::MemoryBuffer::getFile(folder() + "/" + key))
+    return (*llvm::MemoryBuffer::getFile(folder() + "/" + name))
         ->getBuffer()
         .str();
   };
@@ -30,7 +31,7 @@ void fuzz(std::string_view input) {
 
   std::string entry = readEntry();
   entry[std::hash<std::string_view>()(input) % entry.size()] ^= 1;
-  put(key, entry);
+  put(name, entry);
   expect(!cache.find(key), "a damaged entry is not found");
 }
 
