@@ -192,6 +192,11 @@ std::string normalise(const Header &header, std::string_view data) {
 }
 
 Tensor decodeStrings(const Header &header, std::string_view data) {
+  // Nothing in the file bounds their number. NumPy gives each at least a byte.
+  if (constexpr int64_t kMaxEmpty = 1 << 16;
+      !header.itemSize && elementCount(header.shape) > kMaxEmpty)
+    throw Error(Code::ResourceExhausted, "its strings of width zero would take "
+                                         "too much memory; save them as 'S1'");
   expectFitsInMemory(elementCount(header.shape), sizeof(std::string));
   Tensor tensor(DType::String, header.shape);
   for (std::string &text : tensor.mutableValues<std::string>()) {

@@ -39,19 +39,27 @@ bool isLeftover(const proto::NodeDef &node) {
 
 } // namespace
 
-TensorSpec describeTensor(const Graph &graph, Port port, int producer) {
-  const proto::NodeDef &node = graph.node(port.node);
-  return atNode(node, [&] {
-    std::optional<DataTypes> types = graph.outputTypes(port.node);
-    if (types && port.index >= types->size())
-      throw Error(Code::OutOfRange,
-                  "it has no output " + std::to_string(port.index));
-    proto::DataType type = types ? (*types)[port.index] : proto::DT_INVALID;
-    return TensorSpec{port.index
-                          ? node.name() + ":" + std::to_string(port.index)
-                          : node.name(),
-                      dtypeFromNumber(type), declaredShape(node, producer)};
-  });
+std::vector<TensorSpec> describeTensors(const Graph &graph,
+                                        ArrayRef<Port> ports, int producer) {
+  std::vector<TensorSpec> specs;
+  // A node may have a great many outputs, so they are listed once for them all.
+  std::optional<DataTypes> types;
+  for (auto [i, port] : enumerate(ports)) {
+    const proto::NodeDef &node = graph.node(port.node);
+    specs.push_back(atNode(node, [&] {
+      if (!i || port.node != ports[i - 1].node)
+        types = graph.outputTypes(port.node);
+      if (types && port.index >= types->size())
+        throw Error(Code::OutOfRange,
+                    "it has no output " + std::to_string(port.index));
+      proto::DataType type = types ? (*types)[port.index] : proto::DT_INVALID;
+      return TensorSpec{port.index
+                            ? node.name() + ":" + std::to_string(port.index)
+                            : node.name(),
+                        dtypeFromNumber(type), declaredShape(node, producer)};
+    }));
+  }
+  return specs;
 }
 
 std::optional<DType> consumedDType(const Graph &graph, Port port) {
@@ -103,6 +111,10 @@ std::vector<Port> findEvidentOutputs(const Graph &graph) {
         atNode(node, [&] { return graph.outputTypes(number); });
     for (int index = 0; index < (types ? types->size() : 1); ++index)
       ports.push_back({number, index});
+    if (constexpr size_t kMaxOutputs = 1 << 22; ports.size() > kMaxOutputs)
+      throw Error(Code::ResourceExhausted, "the graph has more than " +
+                                               std::to_string(kMaxOutputs) +
+                                               " unused outputs");
   }
   return ports;
 }

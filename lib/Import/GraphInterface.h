@@ -7,9 +7,13 @@
 
 namespace kiln::import {
 
-/// What the graph declares about a tensor, which is named as `node` or
+/// What the graph declares about tensors, each of which is named as `node` or
 /// `node:1`. `producer` is the GraphDef's version.
-TensorSpec describeTensor(const Graph &graph, Port port, int producer);
+std::vector<TensorSpec>
+describeTensors(const Graph &graph, llvm::ArrayRef<Port> ports, int producer);
+inline TensorSpec describeTensor(const Graph &graph, Port port, int producer) {
+  return describeTensors(graph, port, producer).front();
+}
 
 /// The dtype that a consumer of `port` expects. It lets the output of an
 /// unsupported op, such as an input pipeline, be fed.

@@ -77,8 +77,8 @@ Signature GraphModel::evidentSignature() const {
   for (Port port : findPlaceholders(graph))
     if (TensorSpec input = describe(port); input.dtype)
       evident.inputs.specs.push_back(std::move(input));
-  for (Port port : findEvidentOutputs(graph))
-    evident.outputs.specs.push_back(describe(port));
+  evident.outputs.specs = describeTensors(graph, findEvidentOutputs(graph),
+                                          definition.versions().producer());
   return evident;
 }
 

@@ -28,3 +28,7 @@ kiln_add_fuzzer(Compiled KilnCompiled)
 kiln_add_fuzzer(Graph KilnSession)
 kiln_add_fuzzer(Literal KilnFormats)
 kiln_add_fuzzer(NumPy KilnFormats)
+
+if(KILN_SANITIZER STREQUAL fuzzer)
+  target_sources(fuzz-graph PRIVATE GraphMutator.cpp)
+endif()

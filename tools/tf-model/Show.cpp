@@ -66,8 +66,8 @@ void showSignature(const std::string &key,
 void showPorts(const std::string &heading, const Graph &graph,
                const std::vector<Port> &ports, int producer) {
   Rows rows;
-  for (Port port : ports) {
-    TensorSpec spec = describeTensor(graph, port, producer);
+  for (auto [port, spec] :
+       llvm::zip(ports, describeTensors(graph, ports, producer))) {
     std::string type = spec.shape   ? describeType(spec)
                        : spec.dtype ? std::string(nameOf(*spec.dtype))
                                     : "";
