@@ -19,6 +19,7 @@ extern "C" {
 
 /* Element types, with the numbers of TensorFlow's DataType. */
 typedef enum {
+  KILN_INVALID = 0,
   KILN_FLOAT32 = 1,
   KILN_FLOAT64 = 2,
   KILN_INT32 = 3,

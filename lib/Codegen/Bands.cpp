@@ -48,7 +48,7 @@ public:
   }
 
 private:
-  prim::MapOp build(Member member) {
+  prim::MapOp build(const Member &member) {
     prim::MapOp stage = member.stage;
     ImplicitLocOpBuilder builder(stage.getLoc(), stage);
     Dims extents = reorder(member, stage.getExtents(), numBands,

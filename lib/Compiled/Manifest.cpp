@@ -5,7 +5,6 @@
 #include "lib/Formats/Crc32c.h"
 #include "runtime/Memory.h"
 
-#include <cstring>
 #include <utility>
 
 namespace kiln::compiled {
@@ -135,7 +134,7 @@ public:
   }
   template <typename T> T number() {
     T value;
-    std::memcpy(&value, raw(sizeof(T)).data(), sizeof(T));
+    raw(sizeof(T)).copy(reinterpret_cast<char *>(&value), sizeof(T));
     return value;
   }
 
@@ -167,8 +166,11 @@ private:
       get(items.emplace_back());
   }
   template <typename T> void get(std::optional<T> &maybe) {
-    if (number<int64_t>())
-      get(maybe.emplace(T()));
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): then read.
+    if (T value{}; number<int64_t>()) {
+      get(value);
+      maybe = std::move(value);
+    }
   }
   template <typename... T> void get(std::variant<T...> &choice) {
     uint64_t index = number<uint64_t>(), each = 0;
@@ -177,7 +179,7 @@ private:
       throw damaged();
   }
   void get(Tensor &tensor) {
-    DType dtype{};
+    DType dtype = DType::Float32;
     Shape shape;
     (*this)(dtype, shape);
     int64_t count = elementCount(shape);

@@ -38,10 +38,15 @@ void updateType(func::FuncOp function) {
 void nameInterface(func::FuncOp function, ArrayRef<std::string> arguments,
                    ArrayRef<std::string> results) {
   Builder builder(function);
-  for (auto [i, name] : llvm::enumerate(arguments))
-    function.setArgAttr(i, tf::kNameAttr, builder.getStringAttr(name));
-  for (auto [i, name] : llvm::enumerate(results))
-    function.setResultAttr(i, tf::kNameAttr, builder.getStringAttr(name));
+  // Setting them one by one would leave the context a list for each.
+  auto dictionaries = [&](ArrayRef<std::string> names) {
+    return llvm::map_to_vector(names, [&](const std::string &name) {
+      return builder.getDictionaryAttr(
+          builder.getNamedAttr(tf::kNameAttr, builder.getStringAttr(name)));
+    });
+  };
+  function.setAllArgAttrs(dictionaries(arguments));
+  function.setAllResultAttrs(dictionaries(results));
 }
 
 SmallVector<size_t> dropUnusedArguments(func::FuncOp function) {
