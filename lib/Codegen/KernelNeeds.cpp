@@ -1,5 +1,6 @@
 #include "lib/Codegen/KernelNeeds.h"
 
+#include "lib/Transforms/Stages.h"
 #include "runtime/Memory.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -13,12 +14,16 @@ namespace {
 Dim workOf(prim::LoopsOp loops, bool isStage) {
   constexpr int64_t kFunctionWork = 16;
   constexpr int64_t kMemoryWork = 4;
+  constexpr int64_t kGatherWork = 32;
   Dim work;
   for (Operation &op : loops.getBlock()) {
     if (auto nested = dyn_cast<prim::LoopsOp>(op))
       work += workOf(nested, false);
     else if (isa<math::MathDialect>(op.getDialect()) || isa<arith::DivFOp>(op))
       work += kFunctionWork;
+    else if (auto load = dyn_cast<prim::LoadOp>(op);
+             load && transforms::readsData(load.getOffset()))
+      work += kGatherWork;
     else if (isStage && isa<prim::LoadOp, prim::YieldOp, prim::StoreOp>(op))
       work += kMemoryWork;
     else if (isStage || isa<prim::LoadOp>(op))

@@ -45,27 +45,32 @@ private:
     });
   }
 
-  /// The free slot nearest in size, and of those the one last used, which is
-  /// the likeliest to be in a cache.
+  /// A free slot that last held as much, so that each worker gets the part that
+  /// it had. Otherwise the one nearest in size, and of those the one last used,
+  /// which is the likeliest to be in a cache.
   size_t take(const Dim &bytes) {
     if (free.empty()) {
       sizes.push_back(bytes);
+      lastHeld.push_back(bytes);
       return sizes.size() - 1;
     }
     auto misfit = [&, wanted = estimate(bytes)](size_t slot) {
       int64_t size = estimate(sizes[slot]);
-      return std::pair(size < wanted, std::abs(size - wanted));
+      return std::tuple(lastHeld[slot] != bytes, size < wanted,
+                        std::abs(size - wanted));
     };
     auto best =
         std::ranges::min_element(free.rbegin(), free.rend(), {}, misfit);
     size_t slot = *best;
     free.erase(std::next(best).base());
     sizes[slot] = max(sizes[slot], bytes);
+    lastHeld[slot] = bytes;
     return slot;
   }
 
   int64_t numEntrySymbols;
   bool onGpu;
+  Dims lastHeld;
   SmallVector<size_t> free;
   DenseMap<Operation *, SmallVector<size_t, 2>> freedAfter;
 };
