@@ -33,6 +33,12 @@ Buffer *BufferPool::makeBuffer() {
   return buffer;
 }
 
+void BufferPool::makeBlank(Buffer *buffer) {
+  buffer->memory.reset();
+  buffer->capacity = 0;
+  blanks.push_back(buffer);
+}
+
 Buffer *BufferPool::takeIdle(size_t capacity) {
   std::vector<Buffer *> &candidates = idle[capacity];
   auto found = std::find_if(candidates.rbegin(), candidates.rend(),
@@ -48,13 +54,9 @@ std::shared_ptr<void> BufferPool::allocateAnew(size_t capacity) {
   try {
     return runtime::allocate(capacity);
   } catch (const Error &) {
-    for (const auto &[size, spare] : std::exchange(idle, {})) {
-      for (Buffer *buffer : spare) {
-        buffer->memory.reset();
-        buffer->capacity = 0;
-        blanks.push_back(buffer);
-      }
-    }
+    for (const auto &[size, spare] : std::exchange(idle, {}))
+      for (Buffer *buffer : spare)
+        makeBlank(buffer);
     return runtime::allocate(capacity);
   }
 }
@@ -123,9 +125,7 @@ void BufferPool::release(Buffer *buffer) {
     return;
   if (buffer->capacity && !allocator && !buffer->gpu)
     return idle[buffer->capacity].push_back(buffer);
-  buffer->memory.reset();
-  buffer->capacity = 0;
-  blanks.push_back(buffer);
+  makeBlank(buffer);
 }
 
 bool BufferPool::isAloneWith(const Buffer &buffer, const Tensor &tensor) {

@@ -58,6 +58,7 @@ public:
 
 private:
   Buffer *makeBuffer();
+  void makeBlank(Buffer *buffer);
   Buffer *copy(Gpu *gpu, const Buffer &buffer);
   Buffer *takeIdle(size_t capacity);
   /// Frees the idle buffers, if there is no room otherwise.

@@ -9,8 +9,8 @@
 #include "lib/Compiled/HostLibrary.h"
 #include "lib/Formats/AtomicFile.h"
 #include "lib/Formats/CheckpointPath.h"
-#include "lib/Formats/FileError.h"
 #include "lib/Formats/Folder.h"
+#include "lib/Formats/InputNames.h"
 #include "lib/Pipelines/Driver.h"
 #include "lib/Session/ModelSource.h"
 #include "runtime/Shapes.h"
@@ -109,7 +109,7 @@ private:
   TensorSpec &feedNamed(const std::string &name,
                         import::Request &request) const {
     auto found = llvm::find_if(request.feeds, [&](const TensorSpec &each) {
-      return each.name == name || each.name + ":0" == name;
+      return formats::namesSameTensor(each.name, name);
     });
     return found != request.feeds.end()
                ? *found
@@ -137,11 +137,8 @@ private:
     std::map<std::string, Tensor> constants;
     for (const auto &[name, given] : options.constants) {
       const TensorSpec &spec = feedNamed(name, request);
-      try {
-        constants[spec.name] = convertInput(given, *spec.dtype);
-      } catch (const Error &error) {
-        throw formats::locate("input '" + name + "'", error);
-      }
+      constants[spec.name] = formats::forInput(
+          name, [&] { return convertInput(given, *spec.dtype); });
       runtime::checkFeed(spec, constants[spec.name]);
     }
 

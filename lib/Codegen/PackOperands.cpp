@@ -97,9 +97,7 @@ struct Operand {
     Dims own = packed.getLoopIndices();
     Dims old = join(outer.indices, 0, inner.indices, column);
     own.back() += own[outer.indices.size()] * panel;
-    Dim offset = load.getOffset();
-    for (auto [from, to] : llvm::zip(old, own))
-      offset = offset.substitute(from, to);
+    Dim offset = substitute(load.getOffset(), old, own);
     prim::YieldOp::create(
         builder, prim::LoadOp::create(builder, load.getSource(), offset,
                                       width - 1 - own.back(),

@@ -227,8 +227,10 @@ Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
   } else if (countOps(stage) <= kShortBody) {
     schedule.rowAxis = findTransposition(stage, fixed, schedule.lanes);
     schedule.transposes = schedule.rowAxis.has_value();
-    (schedule.transposes ? schedule.rows : schedule.vectors) =
-        schedule.transposes ? schedule.lanes : 2;
+    if (schedule.transposes)
+      schedule.rows = schedule.lanes;
+    else
+      schedule.vectors = 2;
   }
   chooseBlocks(stage, target, fixed, schedule);
   return schedule;

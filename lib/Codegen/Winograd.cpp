@@ -28,13 +28,6 @@ struct Loop {
 
 Dim extentOf(const Dim &index) { return *index.asAtom()->extent; }
 
-/// The indices of the loops that run more than once.
-Dims realLoopsOf(prim::LoopsOp loops) {
-  Dims indices = loops.getLoopIndices();
-  llvm::erase(indices, 0);
-  return indices;
-}
-
 struct Convolution {
   static std::optional<Convolution> match(prim::LoopsOp stage);
 
@@ -274,14 +267,16 @@ struct WinogradPass : impl::WinogradPassBase<WinogradPass> {
     if (failed(target))
       return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>()) {
-      Invariance invariance(function);
+      std::optional<Invariance> invariance;
       SmallVector<std::pair<prim::LoopsOp, int64_t>> chosen;
       function.walk([&](prim::LoopsOp stage) {
         std::optional<Convolution> found = Convolution::match(stage);
         if (!found || exec::isOnGpu(stage))
           return;
+        if (!invariance)
+          invariance.emplace(function);
         if (int64_t tile = found->chooseTile(
-                *target, invariance.contains(found->filter.getSource())))
+                *target, invariance->contains(found->filter.getSource())))
           chosen.emplace_back(stage, tile);
       });
       // One rewrite may replace the loads of the next.

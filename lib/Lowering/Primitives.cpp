@@ -1,5 +1,6 @@
 // The parts of TensorBuilder that create ops of the prim dialect.
 
+#include "lib/Formats/RawTensor.h"
 #include "lib/Lowering/ShapeFolding.h"
 #include "lib/Lowering/TensorBuilder.h"
 
@@ -136,7 +137,7 @@ Scalar TensorBuilder::reduce(Combiner combiner, const Dims &extents,
 
 RankedTensorType TensorBuilder::makeType(const Dims &shape, Type dtype) {
   constexpr int64_t kMaxElements = int64_t{1} << 48;
-  constexpr size_t kMaxRank = 254;
+  using formats::kMaxRank;
   if (shape.size() > kMaxRank)
     fail("a tensor has rank ", shape.size(), ", and the limit is ", kMaxRank);
   Dim known = 1;

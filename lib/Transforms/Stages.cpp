@@ -21,9 +21,14 @@ prim::ReduceOp reductionOf(prim::LoopsOp stage) {
   return reductions.empty() ? nullptr : *reductions.begin();
 }
 
-Dim innermostIndex(prim::LoopsOp loops) {
+Dims realLoopsOf(prim::LoopsOp loops) {
   Dims indices = loops.getLoopIndices();
   llvm::erase(indices, 0);
+  return indices;
+}
+
+Dim innermostIndex(prim::LoopsOp loops) {
+  Dims indices = realLoopsOf(loops);
   return indices.empty() ? 0 : indices.back();
 }
 

@@ -38,7 +38,10 @@ llvm::SmallVector<prim::LoadOp> loadsOf(mlir::Operation *op);
 /// The first reduction of a stage, or null.
 prim::ReduceOp reductionOf(prim::LoopsOp stage);
 
-/// The index of the innermost loop that runs more than once, or zero.
+/// The indices of the loops that run more than once.
+Dims realLoopsOf(prim::LoopsOp loops);
+
+/// The last of those, or zero.
 Dim innermostIndex(prim::LoopsOp loops);
 
 /// Whether the address or the conditions of a load change with a loop index.

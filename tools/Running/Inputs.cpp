@@ -2,7 +2,7 @@
 
 #include "kiln/TensorFiles.h"
 #include "lib/Formats/Elements.h"
-#include "lib/Formats/FileError.h"
+#include "lib/Formats/InputNames.h"
 #include "lib/Formats/RawTensor.h"
 
 #include <filesystem>
@@ -11,15 +11,7 @@
 namespace kiln::tools {
 namespace {
 
-/// Calls `action`, and names the input in any error that it throws.
-template <typename Action>
-Tensor forInput(const std::string &name, Action action) {
-  try {
-    return action();
-  } catch (const Error &error) {
-    throw formats::locate("input '" + name + "'", error);
-  }
-}
+using formats::forInput;
 
 /// Reads a file or parses a literal. A file called "1" does not hide the
 /// number.
@@ -65,7 +57,7 @@ void addRandomFeeds(const std::vector<TensorSpec> &inputs, Feeds &feeds) {
   std::mt19937 generator(1);
   for (const TensorSpec &input : inputs) {
     bool isGiven = std::ranges::any_of(feeds, [&](const auto &feed) {
-      return namesSameTensor(feed.first, input.name);
+      return formats::namesSameTensor(feed.first, input.name);
     });
     if (!isGiven && input.shape)
       feeds.emplace_back(input.name, forInput(input.name, [&] {
@@ -76,13 +68,6 @@ void addRandomFeeds(const std::vector<TensorSpec> &inputs, Feeds &feeds) {
 }
 
 } // namespace
-
-bool namesSameTensor(std::string_view a, std::string_view b) {
-  auto plain = [](std::string_view name) {
-    return name.substr(0, name.size() - (name.ends_with(":0") ? 2 : 0));
-  };
-  return plain(a) == plain(b);
-}
 
 Feeds readAssignments(const std::vector<std::string> &assignments) {
   Feeds feeds;

@@ -4,16 +4,12 @@
 
 namespace kiln::tools {
 
-/// Whether the names are equal, but for a ":0" at the end.
-bool namesSameTensor(std::string_view a, std::string_view b);
-
 /// The tensors of flags that are "NAME=FILE.npy" or "NAME=VALUES".
 Feeds readAssignments(const std::vector<std::string> &assignments);
 
 /// The feeds that the flags give, each in the dtype that `dtypeOf` gives for
 /// its name, or left out if there is none. An `--input` takes the place of a
-/// key of
-/// `--inputs`.
+/// key of `--inputs`.
 Feeds gatherFeeds(
     const RunFlags &flags, const std::vector<TensorSpec> &inputs,
     const std::function<std::optional<DType>(const std::string &)> &dtypeOf);

@@ -1,12 +1,15 @@
 // Runs a model that tf-compile has built.
 
 #include "lib/Compiled/Model.h"
+#include "lib/Formats/InputNames.h"
 #include "tools/Running/CommandLine.h"
 #include "tools/Running/Inputs.h"
 #include "tools/Running/Tool.h"
 
 namespace kiln::tools {
 namespace {
+
+using formats::namesSameTensor;
 
 /// The position of the tensor that `name` stands for.
 size_t positionOf(const std::string &name, const std::vector<TensorSpec> &specs,
