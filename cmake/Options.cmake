@@ -9,9 +9,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-# The time goes into generated kernels and into LLVM, not into this code, so
-# -O1 buys a faster build for nothing. NDEBUG matches the packaged LLVM.
+# The time goes into generated kernels and into LLVM, and little of it into this
+# code, so -O1 buys a faster build. NDEBUG matches the packaged LLVM.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+
+# kiln_hot_sources(<source>...)
+# For the exceptions. The precompiled header serves only one level.
+function(kiln_hot_sources)
+  set_source_files_properties(${ARGN} PROPERTIES
+    COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
 
 # CMAKE_POSITION_INDEPENDENT_CODE would give executables -fPIE, and then they
 # could not share the libraries' precompiled header.

@@ -66,13 +66,13 @@ Tensor::Tensor(DType dtype, Shape shape)
     : type(dtype), sizes(std::move(shape)), count(elementCount(sizes)),
       elements(makeElements(dtype, count, nullptr)), writable(true) {}
 
+Tensor::Tensor(DType dtype, Shape shape, std::shared_ptr<const void> elements)
+    : type(dtype), sizes(std::move(shape)), count(elementCount(sizes)),
+      elements(std::move(elements)) {}
+
 Tensor Tensor::wrap(DType dtype, Shape shape,
                     std::shared_ptr<const void> elements) {
-  Tensor tensor;
-  tensor.type = dtype;
-  tensor.sizes = std::move(shape);
-  tensor.count = elementCount(tensor.sizes);
-  tensor.elements = std::move(elements);
+  Tensor tensor(dtype, std::move(shape), std::move(elements));
   size_t alignment = std::min(sizeOf(dtype), alignof(int64_t));
   if (reinterpret_cast<uintptr_t>(tensor.data()) % alignment)
     tensor.mutableData();

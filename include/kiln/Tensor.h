@@ -65,6 +65,7 @@ public:
   }
 
 private:
+  Tensor(DType dtype, Shape shape, std::shared_ptr<const void> elements);
   void expectDType(DType expected) const;
   void expectElements(size_t given) const;
 

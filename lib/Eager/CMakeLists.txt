@@ -24,3 +24,5 @@ kiln_add_library(KilnEager
   TraceShapes.cpp
   Variable.cpp
   LINK KilnGradients)
+# Every eager op goes through these.
+kiln_hot_sources(Context.cpp Executor.cpp Fragment.cpp Heap.cpp Node.cpp OpKind.cpp)

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 
 namespace kiln::eager {
 
@@ -37,7 +38,7 @@ public:
   /// `create()` returns a `shared_ptr<T>`, and is called without a lock.
   template <typename Create>
   std::shared_ptr<T> get(const Key &key, Create create) {
-    Generation dropped;
+    std::optional<Generation> dropped;
     std::unique_lock lock(mutex);
     if (auto found = young.find(key.text()); found != young.end())
       return found->second;
@@ -48,7 +49,7 @@ public:
       lock.lock();
     }
     if (young.size() >= size) {
-      dropped.swap(old);
+      dropped.emplace().swap(old);
       old.swap(young);
     }
     return young.try_emplace(key.text(), std::move(value)).first->second;

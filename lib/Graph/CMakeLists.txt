@@ -10,3 +10,5 @@ kiln_add_library(KilnGraph
   Shapes.cpp
   State.cpp
   LINK KilnImport KilnPipelines)
+# Every eager op goes through these.
+kiln_hot_sources(ExecutionEnvironment.cpp Operation.cpp)

@@ -23,6 +23,8 @@ kiln_join_families(ops.md -gen-tf-op-docs ${CMAKE_CURRENT_SOURCE_DIR}/ops.md.in)
 add_library(KilnOps STATIC Build.cpp ConditionalAccumulator.cpp Methods.cpp Operators.cpp Ops.cpp
   Slicing.cpp Types.inc Methods.inc Definitions.inc)
 set_source_files_properties(Methods.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Every eager op goes through these.
+kiln_hot_sources(Build.cpp Operators.cpp Ops.cpp)
 target_link_libraries(KilnOps PUBLIC KilnSession)
 
 add_custom_target(kiln-op-docs ALL DEPENDS ops.md)

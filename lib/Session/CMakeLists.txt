@@ -15,3 +15,5 @@ kiln_add_library(KilnSession
   StateShapes.cpp
   Variant.cpp
   LINK KilnFreeze KilnGraph KilnImport KilnJit KilnPipelines)
+# Every run goes through these.
+kiln_hot_sources(Plan.cpp Variant.cpp)

@@ -21,15 +21,18 @@ bool Plan::serves(const Feeds &feeds, const std::vector<std::string> &fetches,
                             &TensorSpec::name);
 }
 
-std::optional<Plan::Match> Plan::find(Arguments feeds) const {
+Plan::Match Plan::find(Arguments feeds) const {
   if (!begin)
     for (auto [spec, feed] : llvm::zip(request.feeds, feeds))
       runtime::checkFeed(spec, *feed);
+  Match match;
   std::shared_lock lock(variantsMutex);
   for (const std::shared_ptr<Variant> &variant : kept)
-    if (std::optional<SymbolValues> symbols = variant->guard.check(feeds))
-      return Match{variant, std::move(*symbols)};
-  return std::nullopt;
+    if (variant->guard.admits(feeds, match.symbols)) {
+      match.variant = variant;
+      break;
+    }
+  return match;
 }
 
 Plan::Shapes Plan::chooseShapes(Arguments feeds) const {
@@ -47,8 +50,8 @@ Plan::Shapes Plan::chooseShapes(Arguments feeds) const {
 
 Plan::Match Plan::compile(Arguments feeds) {
   std::lock_guard compiling(compileMutex);
-  if (std::optional<Match> compiledMeanwhile = find(feeds))
-    return std::move(*compiledMeanwhile);
+  if (Match compiledMeanwhile = find(feeds); compiledMeanwhile.variant)
+    return compiledMeanwhile;
   Shapes shapes = chooseShapes(feeds);
   std::shared_ptr<Variant> variant =
       compiler.compile(*source.current(), request, begin, feeds, shapes);
@@ -57,8 +60,8 @@ Plan::Match Plan::compile(Arguments feeds) {
   if (variant->end)
     variant->rest = std::make_shared<Plan>(source, request, policy, compiler,
                                            kMaxAfterCut, *variant->end);
-  std::optional<SymbolValues> symbols = variant->guard.check(feeds);
-  if (!symbols)
+  SymbolValues symbols;
+  if (!variant->guard.admits(feeds, symbols))
     throw Error(Code::Internal, "the compiler made an assumption that is false "
                                 "for the inputs it was given");
   for (auto [i, shape] : llvm::enumerate(shapes))
@@ -66,12 +69,14 @@ Plan::Match Plan::compile(Arguments feeds) {
   std::lock_guard lock(variantsMutex);
   if (kept.size() == capacity)
     kept.erase(kept.begin());
-  return {kept.emplace_back(std::move(variant)), std::move(*symbols)};
+  return {kept.emplace_back(std::move(variant)), std::move(symbols)};
 }
 
 Plan::Match Plan::select(Arguments feeds) {
-  std::optional<Match> match = find(feeds);
-  return match ? std::move(*match) : compile(feeds);
+  Match match = find(feeds);
+  if (!match.variant)
+    match = compile(feeds);
+  return match;
 }
 
 std::vector<Tensor> Plan::run(Arguments feeds,

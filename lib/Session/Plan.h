@@ -28,8 +28,8 @@ public:
               const std::vector<std::string> &targets) const;
 
   /// Checks `feeds` against their declarations, and finds code that is right
-  /// for them, if there is any.
-  std::optional<Match> find(Arguments feeds) const;
+  /// for them. The variant is null if there is none.
+  Match find(Arguments feeds) const;
   /// Compiles code for `feeds`, unless another thread just has.
   Match compile(Arguments feeds);
   /// Finds or compiles code for `feeds`.

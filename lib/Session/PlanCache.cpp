@@ -39,8 +39,8 @@ Plan::Match PlanCache::select(const Feeds &feeds, Arguments values,
                               const std::vector<std::string> &fetches,
                               const std::vector<std::string> &targets) {
   std::shared_ptr<Plan> plan = planFor(feeds, fetches, targets);
-  if (std::optional<Plan::Match> found = plan->find(values))
-    return use(std::move(*found));
+  if (Plan::Match found = plan->find(values); found.variant)
+    return use(std::move(found));
   Plan::Match compiled = use(plan->compile(values));
   trim();
   return compiled;

@@ -31,18 +31,17 @@ bool areIdentical(const Tensor &a, const Tensor &b) {
 
 } // namespace
 
-std::optional<SymbolValues> Guard::check(Arguments feeds) const {
-  SymbolValues symbols(numSymbols, kUnbound);
+bool Guard::admits(Arguments feeds, SymbolValues &symbols) const {
+  symbols.assign(numSymbols, kUnbound);
   for (const auto &[feed, shape] : arguments)
     if (!bindShape(shape, feeds[feed]->shape(), symbols))
-      return std::nullopt;
+      return false;
   for (const auto &[feed, value] : constants)
     if (!areIdentical(value, runtime::toHost(*feeds[feed])))
-      return std::nullopt;
-  for (const Dim &zero : assumptions)
-    if (zero.evaluate(symbols) != 0)
-      return std::nullopt;
-  return symbols;
+      return false;
+  return llvm::all_of(assumptions, [&](const Dim &zero) {
+    return zero.evaluate(symbols) == 0;
+  });
 }
 
 std::vector<Tensor> Variant::run(Arguments feeds, const SymbolValues &symbols,

@@ -24,8 +24,9 @@ struct Guard {
     Tensor value;
   };
 
-  /// The values that `feeds` give the symbols, if the code is right for them.
-  std::optional<SymbolValues> check(Arguments feeds) const;
+  /// Whether the code is right for `feeds`. If so, `symbols` are left with the
+  /// values that those give them.
+  bool admits(Arguments feeds, SymbolValues &symbols) const;
 
   /// The feeds that are passed to the code.
   std::vector<Argument> arguments;
