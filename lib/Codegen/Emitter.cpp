@@ -6,6 +6,18 @@
 using namespace mlir;
 
 namespace kiln::codegen {
+namespace {
+
+/// The terms that hold only symbols.
+Dim invariantPartOf(const Dim &dim) {
+  Dim part;
+  for (const Term &term : dim.terms())
+    if (Dim each = Dim::of(term); !each.anyLeaf(std::not_fn(&Atom::isSymbol)))
+      part += each;
+  return part;
+}
+
+} // namespace
 
 Value Globals::text(ImplicitLocOpBuilder &builder, StringRef text) {
   return addressOf(
@@ -306,9 +318,13 @@ Value Emitter::addressAt(Value base, Type element, const Dim &index) {
   if (index == 0)
     return base;
   // The constant comes last, to become the displacement of an instruction.
-  if (index.constant() && !index.isConstant())
-    return addressAt(addressAt(base, element, index - index.constant()),
-                     element, index.constant());
+  // Before it comes what no loop changes, so that the rows of a tile share the
+  // rest even if their stride is unknown.
+  Dim last = index.constant();
+  if (last == 0 && !isVector(index))
+    last = invariantPartOf(index);
+  if (last != 0 && last != index)
+    return addressAt(addressAt(base, element, index - last), element, last);
   return reuse(
       base.getAsOpaquePointer(), {index, prim::elementBytes(element)}, [&] {
         Value offset = emit(index);

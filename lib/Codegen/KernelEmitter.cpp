@@ -78,6 +78,15 @@ LLVM::LLVMFuncOp emitPhase(exec::KernelOp kernel, prim::LoopsOp stage,
   for (unsigned i = 0; i < function.getNumArguments(); ++i)
     function.setArgAttr(i, LLVM::LLVMDialect::getNoAliasAttrName(),
                         builder.getUnitAttr());
+  // This lets the symbols be read ahead of loops that may not run.
+  if (auto bytes =
+          static_cast<int64_t>(kernel.getNumDims() * sizeof(int64_t))) {
+    function.setArgAttr(kSymbols,
+                        LLVM::LLVMDialect::getDereferenceableAttrName(),
+                        builder.getI64IntegerAttr(bytes));
+    function.setArgAttr(kSymbols, LLVM::LLVMDialect::getAlignAttrName(),
+                        builder.getI64IntegerAttr(alignof(int64_t)));
+  }
 
   ValueRange parameters = function.getArguments();
   e.symbols = parameters[kSymbols];

@@ -23,7 +23,8 @@ namespace kiln::jit {
 
 ObjectCompiler::ObjectCompiler(Machine chosen)
     : machine(std::move(chosen)), context(MLIRContext::Threading::DISABLED),
-      kernelMachine(machine.create(llvm::CodeGenOptLevel::Default)),
+      // The next level compiles more slowly, and its kernels are no faster.
+      kernelMachine(machine.create(llvm::CodeGenOptLevel::Less)),
       hostMachine(machine.create(llvm::CodeGenOptLevel::None)) {
   context.disableMultithreading();
   // The tf dialect is slow to load, and only kernels on strings need it.
