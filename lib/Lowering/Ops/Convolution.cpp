@@ -53,7 +53,9 @@ void Convolution::groupEachChannel(const Dim &channels, const Dim &multiplier) {
   b.requireEqual(imageShape.back(), channels, "the input has ",
                  imageShape.back(), " channels, but the filter has ", channels);
   groups = channels;
-  outputs = multiplier;
+  // The usual multiplier is one, and then the vectors run along the channels.
+  bool isOne = b.symbols.specialize(isNonZero(multiplier - 1)) == 0;
+  outputs = isOne ? 1 : multiplier;
 }
 
 void Convolution::groupChannels(const Dims &filterShape) {

@@ -36,6 +36,21 @@ TEST_F(SessionTest, NewSizesDoNotRecompile) {
   EXPECT_EQ(compilations(), before + 1);
 }
 
+TEST_F(SessionTest, AChannelMultiplierOfOneHasItsOwnCode) {
+  auto scale = [&](int64_t multiplier, const std::vector<float> &weights) {
+    Output image = ops.constant<float>({1, 1, 1, 2}, {1, 10});
+    Output filter = ops.constant<float>({1, 1, 2, multiplier}, weights);
+    return text(
+        ops.DepthwiseConv2dNative(image, filter, {1, 1, 1, 1}, "VALID"));
+  };
+  EXPECT_EQ(scale(2, {1, 2, 3, 4}), "[[[[1, 2, 30, 40]]]]");
+  int64_t before = compilations();
+  EXPECT_EQ(scale(3, {1, 2, 3, 4, 5, 6}), "[[[[1, 2, 3, 40, 50, 60]]]]");
+  EXPECT_EQ(compilations(), before);
+  EXPECT_EQ(scale(1, {2, 3}), "[[[[2, 30]]]]");
+  EXPECT_EQ(compilations(), before + 1);
+}
+
 TEST_F(SessionTest, AttributesAndAxesChooseTheCode) {
   EXPECT_EQ(text(ops.LeakyRelu(floats({-2}), {.alpha = 0.5f})), "[-1]");
   EXPECT_EQ(text(ops.LeakyRelu(floats({-2}), {.alpha = 2.0f})), "[-4]");
