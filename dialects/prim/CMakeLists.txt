@@ -9,5 +9,4 @@ kiln_tablegen(generated PrimOps.td
 kiln_add_library(KilnPrimDialect
   Dim.cpp DimRanges.cpp PrimOps.cpp PrimSyntax.cpp PrimTypes.cpp ${generated})
 # Emitting a kernel with unknown sizes is mostly arithmetic on these.
-set_source_files_properties(Dim.cpp DimRanges.cpp PROPERTIES
-  COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+kiln_hot_sources(Dim.cpp DimRanges.cpp)

@@ -23,6 +23,20 @@ SmallVector<Point, 0> at(ArrayRef<Point> points, Value loop, const Dim &index) {
   return moved;
 }
 
+/// How often a loop of a nest runs. The outermost whose extent is unknown is
+/// skipped if the nest is empty, so that the sums need no way around the
+/// others.
+Dim stepsOf(ArrayRef<Dim> extents, size_t axis) {
+  Dim steps = extents[axis];
+  if (steps.isConstant())
+    return steps;
+  if (!llvm::all_of(extents.take_front(axis), std::mem_fn(&Dim::isConstant)))
+    return max(steps, 1);
+  for (const Dim &inner : extents.drop_front(axis + 1))
+    steps *= min(max(inner, 0), 1);
+  return steps;
+}
+
 /// The order of a reduction is free, and so is the sign of a zero extremum.
 /// Leaving that alone saves x86 half its instructions.
 Value combine(ImplicitLocOpBuilder &builder, arith::AtomicRMWKind kind,
@@ -240,7 +254,8 @@ TileEmitter::Values TileEmitter::emitNest(
                     carried, innermost);
   };
   if (axis + 1 < reduce.getExtents().size() || !unrollsInnermost(reduce))
-    return e.loop(0, extent, extent, sums, step);
+    return e.loop(0, stepsOf(reduce.getExtents().take_front(end), axis), extent,
+                  sums, step);
   Values carried = sums;
   for (int64_t index = 0; index < extent.constant(); ++index)
     carried = step(index, carried);

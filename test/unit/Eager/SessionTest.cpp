@@ -36,6 +36,16 @@ TEST_F(SessionTest, NewSizesDoNotRecompile) {
   EXPECT_EQ(compilations(), before + 1);
 }
 
+TEST_F(SessionTest, AnyOfTheReducedAxesMayBeEmpty) {
+  auto count = [&](int64_t outer, int64_t inner) {
+    Output ones = ops.Const(Tensor(DType::Float32, {outer, 1, inner, 2})) + 1;
+    return text(ops.Sum(ones, ints({0, 2})));
+  };
+  EXPECT_EQ(count(2, 3), "[[6, 6]]");
+  EXPECT_EQ(count(2, 0), "[[0, 0]]");
+  EXPECT_EQ(count(0, 3), "[[0, 0]]");
+}
+
 TEST_F(SessionTest, AChannelMultiplierOfOneHasItsOwnCode) {
   auto scale = [&](int64_t multiplier, const std::vector<float> &weights) {
     Output image = ops.constant<float>({1, 1, 1, 2}, {1, 10});
