@@ -14,10 +14,14 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 
 # kiln_hot_sources(<source>...)
-# For the exceptions. The precompiled header serves only one level.
+# For the exceptions. The precompiled header serves only one level. Under
+# ThreadSanitizer it must stay, or protobuf's maps would get a layout that its
+# library does not have.
 function(kiln_hot_sources)
-  set_source_files_properties(${ARGN} PROPERTIES
-    COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+  if(NOT KILN_SANITIZER STREQUAL thread)
+    set_source_files_properties(${ARGN} PROPERTIES
+      COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+  endif()
 endfunction()
 
 # CMAKE_POSITION_INDEPENDENT_CODE would give executables -fPIE, and then they
