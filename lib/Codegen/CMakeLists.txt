@@ -3,6 +3,7 @@ kiln_tablegen(generated Passes.td Passes.h.inc "-gen-pass-decls -name Codegen")
 kiln_add_library(KilnCodegen
   BandPlan.cpp
   Bands.cpp
+  BlockedSums.cpp
   EmitCpu.cpp
   Emitter.cpp
   Gpu/BlockEmitter.cpp

@@ -142,11 +142,10 @@ Value Emitter::multiply(Value a, Value b) {
 }
 
 Dim Emitter::name(Value value, const std::optional<Dim> &extent) {
-  auto *found = llvm::find(variables, value);
-  Dim variable = Dim::variable(found - variables.begin(), extent);
-  if (found == variables.end())
+  auto [found, isNew] = numbers.try_emplace(value, variables.size());
+  if (isNew)
     variables.push_back(value);
-  return variable;
+  return Dim::variable(found->second, extent);
 }
 
 bool Emitter::isVector(const Dim &dim) const {
@@ -299,15 +298,20 @@ Value Emitter::choose(ArrayRef<Dim> conditions, function_ref<Value()> ifTrue,
   if (!holds)
     return ifTrue();
   Value fallback = arith::ConstantOp::create(builder, other);
-  auto op = scf::IfOp::create(builder, other.getType(), holds,
+  return replaceIf(holds, fallback, [&] { return Values{ifTrue()}; }).front();
+}
+
+Emitter::Values Emitter::replaceIf(Value condition, ValueRange values,
+                                   function_ref<Values()> ifTrue) {
+  auto op = scf::IfOp::create(builder, values.getTypes(), condition,
                               /*addThenBlock=*/true, /*addElseBlock=*/true);
   inScope([&] {
     builder.setInsertionPointToStart(op.thenBlock());
     scf::YieldOp::create(builder, ifTrue());
     builder.setInsertionPointToStart(op.elseBlock());
-    scf::YieldOp::create(builder, fallback);
+    scf::YieldOp::create(builder, values);
   });
-  return op.getResult(0);
+  return op.getResults();
 }
 
 Type Emitter::pointerType() const {

@@ -90,6 +90,9 @@ public:
   mlir::Value choose(llvm::ArrayRef<Dim> conditions,
                      llvm::function_ref<mlir::Value()> ifTrue,
                      mlir::TypedAttr other);
+  /// What `ifTrue` gives if `condition` holds, and otherwise `values`.
+  Values replaceIf(mlir::Value condition, mlir::ValueRange values,
+                   llvm::function_ref<Values()> ifTrue);
   /// Branches on `condition >= 0`, at run time if need be.
   void branch(const Dim &condition, llvm::function_ref<void()> ifTrue,
               llvm::function_ref<void()> ifFalse = {});
@@ -125,6 +128,8 @@ private:
   mlir::Value binary(mlir::Value a, mlir::Value b, Prefix... prefix);
 
   Values variables;
+  /// The position of each value in `variables`.
+  llvm::DenseMap<mlir::Value, int64_t> numbers;
   std::map<Reusable, mlir::Value> reusable;
   /// The entries of `reusable`, oldest first.
   std::vector<Reusable> made;

@@ -241,25 +241,29 @@ Value TileEmitter::accumulate(prim::ReduceOp reduce, Value sum, Point point) {
   return vector::FMAOp::create(builder, lhs, rhs, sum);
 }
 
-TileEmitter::Values TileEmitter::emitNest(
-    prim::ReduceOp reduce, size_t axis, size_t end, ArrayRef<Point> points,
-    ValueRange sums,
-    function_ref<Values(ArrayRef<Point>, ValueRange)> innermost) {
-  if (axis == end)
-    return innermost(points, sums);
-  const Dim &extent = reduce.getExtents()[axis];
+TileEmitter::Values TileEmitter::emitNest(const Nest &nest, size_t axis,
+                                          ArrayRef<Point> points,
+                                          ValueRange sums) {
+  if (axis == nest.extents.size())
+    return nest.innermost(points, sums);
+  prim::ReduceOp reduce = nest.reduce;
+  const Dim &extent = nest.extents[axis];
   auto step = [&](const Dim &index, ValueRange carried) {
-    return emitNest(reduce, axis + 1, end,
+    return emitNest(nest, axis + 1,
                     at(points, reduce.getBlock().getArgument(axis), index),
-                    carried, innermost);
+                    carried);
   };
-  if (axis + 1 < reduce.getExtents().size() || !unrollsInnermost(reduce))
-    return e.loop(0, stepsOf(reduce.getExtents().take_front(end), axis), extent,
-                  sums, step);
-  Values carried = sums;
-  for (int64_t index = 0; index < extent.constant(); ++index)
-    carried = step(index, carried);
-  return carried;
+  if (axis + 1 == reduce.getExtents().size() && unrollsInnermost(reduce)) {
+    Values carried = sums;
+    for (int64_t index = 0; index < extent.constant(); ++index)
+      carried = step(index, carried);
+    return carried;
+  }
+  Dim steps = stepsOf(nest.extents, axis);
+  Dim terms = product(nest.extents.drop_front(axis + 1)) * nest.terms;
+  if (nest.blocks.isBlocked(extent, terms))
+    return nest.blocks.loop(steps, extent, terms, sums, step);
+  return e.loop(0, steps, extent, sums, step);
 }
 
 void TileEmitter::reduceTogether(prim::ReduceOp reduce,
@@ -267,15 +271,18 @@ void TileEmitter::reduceTogether(prim::ReduceOp reduce,
   Values initial = llvm::map_to_vector(points, [&](Point &point) {
     return identityOf(reduce, point.lanes.count);
   });
-  Values sums = emitNest(reduce, 0, reduce.getExtents().size(), points, initial,
-                         [&](ArrayRef<Point> inner, ValueRange carried) {
-                           if (lookAhead && reduce->isAncestor(lookAhead->load))
-                             prefetchAhead(reduce, inner.front());
-                           Values next;
-                           for (auto [point, sum] : llvm::zip(inner, carried))
-                             next.push_back(accumulate(reduce, sum, point));
-                           return next;
-                         });
+  auto addTerms = [&](ArrayRef<Point> inner, ValueRange carried) {
+    if (lookAhead && reduce->isAncestor(lookAhead->load))
+      prefetchAhead(reduce, inner.front());
+    Values next;
+    for (auto [point, sum] : llvm::zip(inner, carried))
+      next.push_back(accumulate(reduce, sum, point));
+    return next;
+  };
+  ArrayRef<Dim> extents = reduce.getExtents();
+  BlockedSums blocks(e, reduce, product(extents), initial);
+  Values sums = blocks.finish(
+      emitNest({reduce, extents, blocks, 1, addTerms}, 0, points, initial));
   for (auto [point, sum] : llvm::zip(points, sums))
     point.values[reduce] = sum;
 }
@@ -289,6 +296,10 @@ Value TileEmitter::reduceAlongVectors(prim::ReduceOp reduce,
   int64_t numSums = std::clamp<int64_t>(estimate(length) / lanes, 1, kSums);
   Dim rounds = floorDiv(length, numSums * lanes);
   Dim done = rounds * numSums * lanes;
+  Dim rest = length - done, steps = ceilDiv(rest, lanes);
+  ArrayRef<Dim> rows = reduce.getExtents().drop_back();
+  Values initial(numSums, identityOf(reduce, lanes));
+  BlockedSums blocks(e, reduce, product(rows) * (rounds + steps), initial);
 
   auto addVector = [&](Point inner, const Dim &start, const Dim &active,
                        Value sum) {
@@ -299,25 +310,27 @@ Value TileEmitter::reduceAlongVectors(prim::ReduceOp reduce,
     Value next = accumulate(reduce, sum, inner), mask = maskOf(inner.lanes);
     return mask ? arith::SelectOp::create(builder, mask, next, sum) : next;
   };
-  auto addRow = [&](ArrayRef<Point> inner, ValueRange carried) {
-    Values sums =
-        e.loop(0, rounds, rounds, carried, [&](const Dim &i, ValueRange old) {
-          Values next;
-          for (int64_t j = 0; j < numSums; ++j)
-            next.push_back(
-                addVector(inner[0], (i * numSums + j) * lanes, lanes, old[j]));
-          return next;
-        });
-    Dim rest = length - done, steps = ceilDiv(rest, lanes);
-    sums[0] =
-        e.loop(0, steps, steps, sums[0], [&](const Dim &i, ValueRange old) {
-          return Values{addVector(inner[0], done + i * lanes,
-                                  min(rest - i * lanes, lanes), old[0])};
-        })[0];
-    return sums;
+  auto along = [&](const Dim &count, ValueRange sums, BlockedSums::Step step) {
+    return blocks.isBlocked(rounds + steps, 1)
+               ? blocks.loop(count, count, 1, sums, step)
+               : e.loop(0, count, count, sums, step);
   };
-  Values sums = emitNest(reduce, 0, reduce.getExtents().size() - 1, point,
-                         Values(numSums, identityOf(reduce, lanes)), addRow);
+  auto addRow = [&](ArrayRef<Point> inner, ValueRange carried) {
+    Values sums = along(rounds, carried, [&](const Dim &i, ValueRange old) {
+      Values next;
+      for (int64_t j = 0; j < numSums; ++j)
+        next.push_back(
+            addVector(inner[0], (i * numSums + j) * lanes, lanes, old[j]));
+      return next;
+    });
+    return along(steps, sums, [&](const Dim &i, Values next) {
+      next[0] = addVector(inner[0], done + i * lanes,
+                          min(rest - i * lanes, lanes), next[0]);
+      return next;
+    });
+  };
+  Values sums = blocks.finish(emitNest(
+      {reduce, rows, blocks, rounds + steps, addRow}, 0, point, initial));
 
   // Halving keeps the tree shallow, and needs no fast-math flag.
   auto join = [&](Value a, Value b) {

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "lib/Codegen/Emitter.h"
+#include "lib/Codegen/BlockedSums.h"
 
 namespace kiln::codegen {
 
@@ -94,12 +94,20 @@ private:
   mlir::Value evaluateArithmetic(mlir::Operation *op, Point &point);
   mlir::Value evaluateCheck(prim::CheckOp check, Point &point);
 
-  /// Emits the loops of a reduction from `axis` to just before `end`.
-  Values
-  emitNest(prim::ReduceOp reduce, size_t axis, size_t end,
-           llvm::ArrayRef<Point> points, mlir::ValueRange sums,
-           llvm::function_ref<Values(llvm::ArrayRef<Point>, mlir::ValueRange)>
-               innermost);
+  /// The outer loops of a reduction, and what goes inside them.
+  struct Nest {
+    prim::ReduceOp reduce;
+    llvm::ArrayRef<Dim> extents;
+    BlockedSums &blocks;
+    /// How many terms `innermost` adds to each sum.
+    Dim terms;
+    llvm::function_ref<Values(llvm::ArrayRef<Point>, mlir::ValueRange)>
+        innermost;
+  };
+
+  /// Emits the loops from `axis` inwards.
+  Values emitNest(const Nest &nest, size_t axis, llvm::ArrayRef<Point> points,
+                  mlir::ValueRange sums);
   void reduceTogether(prim::ReduceOp reduce,
                       llvm::MutableArrayRef<Point> points);
   mlir::Value reduceAlongVectors(prim::ReduceOp reduce, const Point &point);

@@ -124,19 +124,19 @@ void Contraction::operator()(BlockEmitter &b) {
             math::FmaOp::create(b.builder, row, column, carried[sums.size()]));
     return sums;
   };
-  Dim rounds = ceilDiv(product(reduce.getExtents()), kDepth);
-  Emitter::Values sums = b.e.loop(
-      0, rounds, rounds,
-      Emitter::Values(kPatch * kPatch, b.identityOf(reduce, 0)),
-      [&](const Dim &round, ValueRange carried) {
-        for (auto [factor, array, start] : llvm::zip(factors, arrays, first))
-          fill(b, factor, array, origin, start, round * kDepth);
-        b.barrier();
-        Emitter::Values next =
-            b.e.loop(0, kDepth, kDepth, carried, addProducts);
-        b.barrier();
-        return next;
-      });
+  auto addRound = [&](const Dim &round, ValueRange carried) {
+    for (auto [factor, array, start] : llvm::zip(factors, arrays, first))
+      fill(b, factor, array, origin, start, round * kDepth);
+    b.barrier();
+    Emitter::Values next = b.e.loop(0, kDepth, kDepth, carried, addProducts);
+    b.barrier();
+    return next;
+  };
+  Dim depth = product(reduce.getExtents()), rounds = ceilDiv(depth, kDepth);
+  Emitter::Values zeros(kPatch * kPatch, b.identityOf(reduce, 0));
+  BlockedSums blocks(b.e, reduce, depth, zeros);
+  Emitter::Values sums =
+      blocks.finish(blocks.loop(rounds, rounds, kDepth, zeros, addRound));
 
   for (int64_t i = 0; i < kPatch; ++i) {
     Dim row = first[0] + patch[0] + i;

@@ -62,14 +62,17 @@ Value combine(BlockEmitter &b, prim::ReduceOp reduce, Value value, Team team) {
 void reduceAsTeam(BlockEmitter &b, prim::LoopsOp stage, Point point, Team team,
                   const Dim &isReal) {
   for (prim::ReduceOp reduce : stage.getBlock().getOps<prim::ReduceOp>()) {
-    Value part =
-        b.stride(product(reduce.getExtents()), team.member(b), team.size,
-                 b.identityOf(reduce, 0), [&](const Dim &term, ValueRange sum) {
-                   return Emitter::Values{b.accumulate(
-                       reduce, sum[0],
-                       BlockEmitter::at(
-                           reduce, b.split(term, reduce.getExtents()), point))};
-                 })[0];
+    Dim count = product(reduce.getExtents()), member = team.member(b);
+    Dim mostSteps = ceilDiv(count, team.size);
+    auto add = [&](const Dim &step, ValueRange sum) {
+      Dims index = b.split(step * team.size + member, reduce.getExtents());
+      return Emitter::Values{
+          b.accumulate(reduce, sum[0], BlockEmitter::at(reduce, index, point))};
+    };
+    Value initial = b.identityOf(reduce, 0);
+    BlockedSums blocks(b.e, reduce, mostSteps, initial);
+    Value part = blocks.finish(blocks.loop(ceilDiv(count - member, team.size),
+                                           mostSteps, 1, initial, add))[0];
     point.values[reduce] = combine(b, reduce, part, team);
   }
   b.e.branch(min(isReal, -team.member(b)),
