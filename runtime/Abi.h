@@ -98,6 +98,9 @@ struct KilnApi {
   void (*launchOnGpu)(KilnFrame *, int64_t site, void *const *buffers,
                       const int64_t *dims, int64_t blocks,
                       int64_t scratchBytes);
+
+  /// Trades a reference for one to at least `bytes` that start with the same.
+  KilnBuffer *(*reserve)(KilnFrame *, KilnBuffer *, int64_t bytes);
 };
 
 } // extern "C"

@@ -100,6 +100,16 @@ Buffer *BufferPool::makeUnique(Buffer *buffer) {
   return unique;
 }
 
+Buffer *BufferPool::reserve(Buffer *buffer, int64_t bytes) {
+  auto old = static_cast<int64_t>(buffer->bytes);
+  if (bytes <= old)
+    return buffer;
+  Buffer *larger = allocate(std::max(bytes, old + old / 2), buffer->gpu);
+  copyBytes(larger->gpu, larger->data, buffer->gpu, buffer->data, old);
+  release(buffer);
+  return larger;
+}
+
 Buffer *BufferPool::moveTo(Gpu *gpu, Buffer *buffer) {
   if (buffer->gpu != gpu)
     return copy(gpu, *buffer);

@@ -40,6 +40,8 @@ public:
   /// A buffer with one reference that shares the tensor's elements.
   Buffer *share(const Tensor &tensor);
   Buffer *makeUnique(Buffer *buffer);
+  /// The buffer if it has `bytes`, or else a copy with those and some to spare.
+  Buffer *reserve(Buffer *buffer, int64_t bytes);
   /// A new reference to the buffer, or to a copy of it, on `gpu` or the host.
   Buffer *moveTo(Gpu *gpu, Buffer *buffer);
   static void retain(Buffer *buffer);

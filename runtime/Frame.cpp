@@ -71,6 +71,7 @@ const KilnApi Frame::api = {
     .allocateOnGpu = Entry<&Frame::allocateOnGpu>::call,
     .transfer = Entry<&Frame::transfer>::call,
     .launchOnGpu = Entry<&Frame::launchOnGpu>::call,
+    .reserve = Entry<&Frame::reserve>::call,
 };
 
 std::vector<Tensor>
@@ -160,6 +161,10 @@ KilnBuffer *Frame::makeUnique(KilnBuffer *buffer) {
     }
   }
   return pool.makeUnique(unwrap(buffer));
+}
+
+KilnBuffer *Frame::reserve(KilnBuffer *buffer, int64_t bytes) {
+  return pool.reserve(unwrap(buffer), bytes);
 }
 
 void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,

@@ -37,6 +37,7 @@ private:
   void retain(KilnBuffer *buffer);
   void release(KilnBuffer *buffer);
   KilnBuffer *makeUnique(KilnBuffer *buffer);
+  KilnBuffer *reserve(KilnBuffer *buffer, int64_t bytes);
   void launch(int64_t site, void *const *buffers, const int64_t *dims,
               int64_t cycles, int64_t scratchBytes);
   void barrier(int64_t workers);

@@ -38,6 +38,10 @@ template <typename Op> Op place(Op op, bool onGpu) {
 }
 
 int64_t numEntrySymbols(mlir::func::FuncOp function);
+/// One more than the greatest symbol of a function on tensors.
+int64_t countSymbols(mlir::func::FuncOp function);
+/// The symbols that `op` sets, and perhaps some constants.
+Dims symbolsSetBy(mlir::Operation *op);
 
 /// The tensor whose memory holds `tensor` inside a kernel: itself, or the
 /// start of its chain of scatters.

@@ -65,6 +65,29 @@ int64_t numEntrySymbols(func::FuncOp function) {
   return count ? count.getInt() : 0;
 }
 
+int64_t countSymbols(func::FuncOp function) {
+  int64_t count = numEntrySymbols(function);
+  auto note = [&](const Atom &symbol) {
+    count = std::max(count, symbol.id + 1);
+  };
+  prim::forEachSymbol(function, note);
+  function.walk([&](Operation *op) {
+    for (const Dim &dim : symbolsSetBy(op))
+      dim.forEachLeaf(note);
+  });
+  return count;
+}
+
+Dims symbolsSetBy(Operation *op) {
+  return TypeSwitch<Operation *, Dims>(op)
+      .Case<ReadDimsOp, SetDimsOp, HostCallOp>(
+          [](auto setter) { return Dims(setter.getSymbols()); })
+      .Case([](ReadVariableOp read) {
+        return prim::shapeOf(read.getTensorType());
+      })
+      .Default(Dims());
+}
+
 Value storageOf(Value tensor) {
   while (auto scatter = tensor.getDefiningOp<prim::ScatterOp>())
     tensor = scatter.getDestination();
@@ -171,6 +194,10 @@ LogicalResult HostCallOp::verify() {
 
 LogicalResult ArenaOp::verify() {
   return verifyCount(*this, "sizes", getBytes().size(), getSlots().size());
+}
+
+LogicalResult ReserveOp::verify() {
+  return verifyCount(*this, "sizes", getBytes().size(), 1);
 }
 
 LogicalResult AllocOp::verify() {

@@ -279,6 +279,20 @@ def Exec_MakeUniqueOp : Exec_ReferenceOp<"make_unique",
   let results = (outs Exec_Buffer:$result);
 }
 
+def Exec_ReserveOp : Exec_Op<"reserve"> {
+  let summary = "Trades a reference for a buffer of at least some size";
+  let description = [{
+    The buffer starts with the same bytes. If it has to be a new one, it gets
+    room to spare, so growing in small steps takes linear time.
+
+    `%more = exec.reserve %b [s0 * 4 + 4]`
+  }];
+  let arguments = (ins Exec_Buffer:$buffer, Prim_DimsAttr:$bytes);
+  let results = (outs Exec_Buffer:$result);
+  let assemblyFormat = "$buffer custom<Dims>($bytes) attr-dict";
+  let hasVerifier = 1;
+}
+
 def Exec_OutputOp : Exec_Op<"output"> {
   let summary = "Appends a tensor to the function's results";
   let description = [{ `exec.output %b as tensor<4xf32>` }];

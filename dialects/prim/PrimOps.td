@@ -95,6 +95,20 @@ def Prim_ReshapeOp : Prim_Op<"reshape"> {
   let hasVerifier = 1;
 }
 
+def Prim_ResizeOp : Prim_Op<"resize",
+    [AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "A tensor that starts with the elements of another";
+  let description = [{
+    Scatters have yet to fill any further elements. Nothing is copied, but for
+    now and then as a tensor keeps growing.
+
+    `%v = prim.resize %u : tensor<2x3xf32> to tensor<4x3xf32>`
+  }];
+  let arguments = (ins Prim_Tensor:$source);
+  let results = (outs Prim_Tensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+}
+
 def Prim_MapOp : Prim_Op<"map", [LoopsOp]> {
   let summary = "Computes each element of a tensor from its index";
   let description = [{

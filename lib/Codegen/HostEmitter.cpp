@@ -189,8 +189,9 @@ private:
                 exec::SetDimsOp, exec::IsZeroOp, exec::RequireOp,
                 exec::ReadVariableOp, exec::WriteVariableOp, exec::ConstantOp,
                 exec::ArenaOp, exec::AllocOp, exec::RetainOp, exec::ReleaseOp,
-                exec::MakeUniqueOp, exec::OutputOp, exec::HostCallOp,
-                exec::TransferOp>([&](auto each) { emit(each); })
+                exec::MakeUniqueOp, exec::ReserveOp, exec::OutputOp,
+                exec::HostCallOp, exec::TransferOp>(
+              [&](auto each) { emit(each); })
           .Default([&](Operation *other) {
             other->emitOpError("cannot be in planned host code");
             failed = true;
@@ -396,6 +397,13 @@ private:
   void emit(exec::MakeUniqueOp op) {
     values.map(op.getResult(), attempt(offsetof(KilnApi, makeUnique),
                                        lookup(op->getOperands()), pointer));
+  }
+
+  void emit(exec::ReserveOp op) {
+    values.map(op.getResult(), attempt(offsetof(KilnApi, reserve),
+                                       {values.lookup(op.getBuffer()),
+                                        e.emit(op.getBytes().front())},
+                                       pointer));
   }
 
   void emit(exec::OutputOp op) { send(op.getBuffer(), op.getTensorType()); }

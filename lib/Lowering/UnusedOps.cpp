@@ -16,16 +16,6 @@ SmallVector<Operation *> hostOps(func::FuncOp function) {
   return ops;
 }
 
-Dims symbolsSetBy(Operation *op) {
-  return TypeSwitch<Operation *, Dims>(op)
-      .Case<exec::ReadDimsOp, exec::SetDimsOp, exec::HostCallOp>(
-          [](auto setter) { return Dims(setter.getSymbols()); })
-      .Case([](exec::ReadVariableOp read) {
-        return prim::shapeOf(read.getTensorType());
-      })
-      .Default(Dims());
-}
-
 /// Whether `op` does nothing but give its results and set its symbols.
 bool isRemovable(Operation *op) {
   if (auto read = dyn_cast<exec::ReadVariableOp>(op))
@@ -40,7 +30,7 @@ class NeededOps {
 public:
   explicit NeededOps(ArrayRef<Operation *> ops) {
     for (Operation *op : ops) {
-      for (const Dim &dim : symbolsSetBy(op))
+      for (const Dim &dim : exec::symbolsSetBy(op))
         if (const Atom *symbol = dim.asAtom())
           setters[symbol->id].push_back(op);
       if (!isRemovable(op))

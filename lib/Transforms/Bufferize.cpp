@@ -59,6 +59,10 @@ LogicalResult convert(Operation *op, SymbolTable &kernels) {
     replace(op, allocate(builder, op->getResult(0).getType(), op));
   } else if (isa<prim::ReshapeOp>(op)) {
     replace(op, op->getOperands());
+  } else if (isa<prim::ResizeOp>(op)) {
+    Dim bytes = prim::byteSize(op->getResult(0).getType());
+    replace(op, {exec::ReserveOp::create(builder, op->getOperand(0),
+                                         ArrayRef(bytes))});
   } else if (auto ret = dyn_cast<func::ReturnOp>(op)) {
     convertReturn(builder, ret);
   } else if (isa<scf::WhileOp, scf::IfOp, scf::YieldOp, scf::ConditionOp,

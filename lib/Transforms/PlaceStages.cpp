@@ -38,10 +38,12 @@ Operation *stageOf(OpOperand &use) {
   return prim::isStage(user) ? user : prim::enclosingStage(user).getOperation();
 }
 
-/// The values that a loop or a branch hands an operand on to.
+/// The values that a loop, a branch or a resize hands an operand on to.
 SmallVector<Value, 2> successorsOf(OpOperand &use) {
   Operation *user = use.getOwner();
   unsigned number = use.getOperandNumber();
+  if (isa<prim::ResizeOp>(user))
+    return {user->getResult(0)};
   if (isa<scf::ConditionOp>(user)) {
     auto loop = cast<scf::WhileOp>(user->getParentOp());
     return {loop.getAfterArguments()[number - 1], loop.getResult(number - 1)};

@@ -10,8 +10,8 @@ namespace kiln::transforms {
 namespace {
 
 bool takesReference(OpOperand &use) {
-  return isa<exec::MakeUniqueOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(
-      use.getOwner());
+  return isa<exec::MakeUniqueOp, exec::ReserveOp, scf::WhileOp, scf::YieldOp,
+             scf::ConditionOp>(use.getOwner());
 }
 
 void manage(Value buffer) {
