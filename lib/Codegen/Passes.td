@@ -11,8 +11,9 @@ def WinogradPass : CpuPass<"cpu-winograd"> {
   let summary = "Computes 3x3 convolutions with fewer multiplications";
   let description = [{
     It takes those of float32, stride one and known image size for which a cost
-    model finds F(2x2, 3x3) or F(4x4, 3x3) faster. An infinity in the input may
-    then make a whole tile NaN.
+    model finds F(2x2, 3x3) or F(4x4, 3x3) faster. A run in which the input or
+    the filter has a NaN, an infinity or a number of 2^24 or more replaces the
+    result by the direct sum.
   }];
 }
 
