@@ -12,7 +12,8 @@ class TF_ArrayOp<string name, string brief, dag inputs, dag outputs>
 
 def TensorArrayV3Op : TF_Op<"TensorArrayV3", "A new array",
   (ins Int32Tensor:$size, TypeAttr:$dtype, OptionalAttr<ShapeAttr>:$element_shape,
-       Flag<>:$dynamic_size),
+       Flag<>:$dynamic_size, Flag<"true">:$clear_after_read,
+       Flag<>:$identical_element_shapes),
   (outs ResourceTensor:$handle, Flow:$flow), []>;
 
 def TensorArrayGradV3Op : TF_ArrayOp<"TensorArrayGradV3",
@@ -47,6 +48,19 @@ def TensorArraySizeV3Op : TF_ArrayOp<"TensorArraySizeV3", "The number of items",
 
 def TensorArrayCloseV3Op : TF_ArrayOp<"TensorArrayCloseV3", "Ends an array's life",
   (ins), (outs)>;
+
+def MarkItemsOp : TF_InternalOp<"MarkItems",
+    "Notes a use of an array's items, and fails if the array forbids it", []> {
+  let description = [{
+    `marks` is a list with an int32 for each item, zero at first. An item may be
+    written once, and only before it is read. Unless the op `writes`, it reads:
+    one that `clears` may do so once, and only one that `fills` may read an item
+    that has no value. With `grows`, an index may be past the end.
+  }];
+  let arguments = (ins VariantTensor:$marks, Int32Tensor:$indices, UnitAttr:$writes,
+                       UnitAttr:$clears, UnitAttr:$fills, UnitAttr:$grows);
+  let results = (outs VariantTensor:$new_marks);
+}
 
 def StackV2Op : TF_Op<"StackV2", "A new stack",
   (ins Int32Tensor:$max_size, TypeAttr:$elem_type), (outs ResourceTensor:$handle), []>;

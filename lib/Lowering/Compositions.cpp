@@ -34,6 +34,17 @@ Tensor TensorBuilder::widen(const Tensor &tensor) {
   return cast(tensor, computeTypeOf(tensor.dtype()));
 }
 
+Type TensorBuilder::accumulatorOf(Type dtype, const Dim &count) {
+  // Up to here, a float32 sum is off by a few parts in 100,000 at most.
+  constexpr int64_t kShort = 4096;
+  auto complex = dyn_cast<ComplexType>(dtype);
+  Type real = computeTypeOf(complex ? complex.getElementType() : dtype);
+  if (!real.isF32() || isNegative(kShort - count) == 0)
+    return computeTypeOf(dtype);
+  Type f64 = builder.getF64Type();
+  return complex ? ComplexType::get(f64) : f64;
+}
+
 Tensor TensorBuilder::broadcast(const Tensor &tensor, const Dims &shape) {
   if (tensor.shape() == shape)
     return tensor;
@@ -91,7 +102,7 @@ Tensor TensorBuilder::concat(ArrayRef<Tensor> tensors, int64_t axis) {
   const Tensor &first = tensors.front();
   if (tensors.size() == 1)
     return first;
-  Dims shape = first.shape();
+  Dims shape = first.shape(), starts{0};
   for (const Tensor &tensor : tensors.drop_front()) {
     Dims other = tensor.shape();
     if (axis < tensor.rank())
@@ -99,13 +110,14 @@ Tensor TensorBuilder::concat(ArrayRef<Tensor> tensors, int64_t axis) {
     shape =
         requireSameShape(shape, other, "shapes ", first.shape(), " and ",
                          tensor.shape(), " cannot be joined along axis ", axis);
-    shape[axis] += tensor.dim(axis);
+    starts.push_back(shape[axis]);
+    shape[axis] = addSizes(shape[axis], tensor.dim(axis));
   }
   Tensor result = empty(shape, first.dtype());
   Dims offsets(shape.size());
-  for (const Tensor &tensor : tensors) {
+  for (auto [tensor, start] : llvm::zip(tensors, starts)) {
+    offsets[axis] = start;
     result = insert(result, tensor, offsets);
-    offsets[axis] += tensor.dim(axis);
   }
   return result;
 }

@@ -110,6 +110,12 @@ Dim TensorBuilder::toSize(const Dim &dim) {
   return nameSize(dim);
 }
 
+Dim TensorBuilder::addSizes(const Dim &a, const Dim &b) {
+  constexpr size_t kMaxTerms = 12;
+  Dim sum = a + b;
+  return sum.terms().size() > kMaxTerms ? nameSize(sum) : sum;
+}
+
 Dim TensorBuilder::nameSize(const Dim &dim) {
   Dim size = symbols.newSize();
   exec::SetDimsOp::create(builder, ArrayRef(size), ArrayRef(dim));

@@ -7,30 +7,52 @@ using namespace mlir;
 namespace kiln::lowering {
 namespace {
 
+/// The symbols that have been found equal to a constant or to another symbol.
+class Solutions {
+public:
+  Dim apply(const Dim &dim) {
+    return dim.substitute([&](const Atom &symbol) -> std::optional<Dim> {
+      auto found = values.find(symbol.id);
+      if (found == values.end())
+        return std::nullopt;
+      return found->second = apply(found->second);
+    });
+  }
+
+  /// Returns whether `zero`, which holds no solved symbol, solves one.
+  bool add(const Dim &zero) {
+    if (zero.isConstant())
+      return false;
+    Dim symbol = zero.terms().back().factors.front()->toDim();
+    std::optional<Dim> scale = zero.coefficientOf(symbol);
+    if (!symbol.asAtom()->isSymbol() || (scale != 1 && scale != -1))
+      return false;
+    Dim value = symbol - *scale * zero;
+    if (!value.isConstant() && !(value.asAtom() && value.asAtom()->isSymbol()))
+      return false;
+    values[symbol.asAtom()->id] = value;
+    return true;
+  }
+
+  bool empty() const { return values.empty(); }
+
+private:
+  DenseMap<int64_t, Dim> values;
+};
+
 /// What is known about a function's arguments.
 struct Entry {
-  /// Uses an assumption to remove a symbol. Returns whether there was one.
-  bool eliminateSymbol() {
-    for (const Dim &zero : assumptions) {
-      if (zero.isConstant())
-        continue;
-      Dim symbol = zero.terms().back().factors.front()->toDim();
-      std::optional<Dim> scale = zero.coefficientOf(symbol);
-      if (!symbol.asAtom()->isSymbol() || (scale != 1 && scale != -1))
-        continue;
-      Dim value = symbol - *scale * zero;
-      if (!value.isConstant() &&
-          !(value.asAtom() && value.asAtom()->isSymbol()))
-        continue;
-      for (Dims &shape : shapes)
-        for (Dim &size : shape)
-          size = size.substitute(symbol, value);
-      for (Dim &each : assumptions)
-        each = each.substitute(symbol, value);
-      llvm::erase(assumptions, 0);
-      return true;
-    }
-    return false;
+  /// Uses the assumptions to remove symbols. Returns whether there were any.
+  bool eliminateSymbols() {
+    Solutions solutions;
+    for (bool solved = true; std::exchange(solved, false);)
+      for (Dim &zero : assumptions)
+        solved |= solutions.add(zero = solutions.apply(zero));
+    llvm::erase(assumptions, 0);
+    for (Dims &shape : shapes)
+      for (Dim &size : shape)
+        size = solutions.apply(size);
+    return !solutions.empty();
   }
 
   SmallVector<Dims> shapes;
@@ -154,11 +176,8 @@ LogicalResult lowerFunction(func::FuncOp function, FinishLowering finish) {
       return failure();
     }
     entry->assumptions = symbols.assumptions();
-    if (entry->eliminateSymbol()) {
-      while (entry->eliminateSymbol()) {
-      }
+    if (entry->eliminateSymbols())
       continue;
-    }
     writeEntry(*entry, function);
     writeEntry(*entry, *lowered);
     if (entry->numSymbols)

@@ -32,10 +32,12 @@ private:
     dims.push_back(dim);
   }
   void append(const Dims &shape) {
+    constexpr size_t kMaxShown = 32;
     text += '[';
     llvm::interleave(
-        shape, [&](const Dim &dim) { append(dim); }, [&] { text += ','; });
-    text += ']';
+        llvm::ArrayRef(shape).take_front(kMaxShown),
+        [&](const Dim &dim) { append(dim); }, [&] { text += ','; });
+    text += shape.size() > kMaxShown ? ",...]" : "]";
   }
   void append(mlir::Type dtype) { append(tf::dtypeName(dtype)); }
 

@@ -275,6 +275,22 @@ Tensor TensorBuilder::reshape(const Tensor &tensor, const Dims &shape) {
   return {*this, prim::ReshapeOp::create(builder, type, source)};
 }
 
+Tensor TensorBuilder::resize(const Tensor &tensor, const Dim &rows) {
+  if (rows == tensor.dim(0))
+    return tensor;
+  Dims shape = tensor.shape();
+  shape.front() = rows;
+  if (tensor.size() == 0 || product(shape) == 0)
+    return empty(shape, tensor.dtype());
+  RankedTensorType type = makeType(shape, tensor.dtype());
+  if (std::optional<Dims> known = knownElements(tensor.value());
+      known && isFoldable(type)) {
+    known->resize(type.getNumElements());
+    return fromDims(*known, shape, tensor.dtype());
+  }
+  return {*this, prim::ResizeOp::create(builder, type, tensor.value())};
+}
+
 Tensor TensorBuilder::empty(const Dims &shape, Type dtype) {
   return {*this, prim::EmptyOp::create(builder, makeType(shape, dtype))};
 }
@@ -297,6 +313,15 @@ Tensor TensorBuilder::fromDims(const Dims &elements, const Dims &shape,
   if (!llvm::all_of(elements, std::mem_fn(&Dim::isConstant)))
     return {*this, prim::FromDimsOp::create(builder, type, elements)};
   return constant(elementsAttr(type, elements));
+}
+
+Tensor TensorBuilder::fromSizes(const Dims &sizes, const Dims &shape,
+                                Type dtype) {
+  if (dtype.isInteger(32))
+    require(llvm::map_to_vector<4>(
+                sizes, [](const Dim &size) { return INT32_MAX - size; }),
+            "int32 cannot hold ", sizes, "; ask for int64");
+  return fromDims(sizes, shape, dtype);
 }
 
 void TensorBuilder::expandFromDims(Operation *function) {

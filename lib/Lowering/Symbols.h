@@ -2,6 +2,8 @@
 
 #include "dialects/prim/Dim.h"
 
+#include <unordered_set>
+
 namespace kiln::lowering {
 
 /// The symbols of one function. The first are its entry symbols, the unknown
@@ -12,7 +14,8 @@ class Symbols {
 public:
   /// `examples` is empty, or has a value for each entry symbol.
   Symbols(int64_t numEntry, llvm::ArrayRef<int64_t> examples, Dims assumptions)
-      : next(numEntry), examples(examples), zeros(std::move(assumptions)) {}
+      : next(numEntry), examples(examples), zeros(std::move(assumptions)),
+        known(zeros.begin(), zeros.end()) {}
 
   Dim newSize() { return Dim::size(next++); }
   Dim newInteger() { return Dim::integer(next++); }
@@ -35,23 +38,28 @@ public:
     if (!example)
       return dim;
     if (!areEqual(dim, *example))
-      zeros.push_back(dim - *example);
+      known.insert(zeros.emplace_back(dim - *example));
     return *example;
   }
 
   /// Whether two values are equal, or have been assumed to be.
   bool areEqual(const Dim &a, const Dim &b) const {
-    return a == b || llvm::is_contained(zeros, a - b) ||
-           llvm::is_contained(zeros, b - a);
+    return a == b || known.contains(a - b) || known.contains(b - a);
   }
 
   /// Expressions that must be zero.
   const Dims &assumptions() const { return zeros; }
 
 private:
+  struct Hash {
+    size_t operator()(const Dim &dim) const { return hash_value(dim); }
+  };
+
   int64_t next;
   llvm::SmallVector<int64_t> examples;
   Dims zeros;
+  /// The same, for looking up.
+  std::unordered_set<Dim, Hash> known;
 };
 
 } // namespace kiln::lowering

@@ -176,6 +176,9 @@ public:
   Dims sizes(const Tensor &tensor);
   /// A size that is cheap to repeat, for a value known not to be negative.
   Dim toSize(const Dim &dim);
+  /// `a + b`, neither of which is negative. It stays cheap to repeat however
+  /// many sizes are added up in this way.
+  Dim addSizes(const Dim &a, const Dim &b);
   /// The elements of a tensor that decides a rank, an axis or a permutation.
   Axes constants(const Tensor &tensor, llvm::StringRef role);
   int64_t constant(const Dim &dim, llvm::StringRef role);
@@ -223,10 +226,14 @@ public:
   /// `destination`, with `source` in the block that starts at `offsets`.
   Tensor insert(const Tensor &destination, const Tensor &source, Index offsets);
   Tensor reshape(const Tensor &tensor, const Dims &shape);
+  /// `tensor`, cut to some rows, or with more of them for `insert` to fill.
+  Tensor resize(const Tensor &tensor, const Dim &rows);
   /// A tensor for `insert` to fill.
   Tensor empty(const Dims &shape, mlir::Type dtype);
   Tensor constant(mlir::ElementsAttr elements);
   Tensor fromDims(const Dims &elements, const Dims &shape, mlir::Type dtype);
+  /// The same for sizes, which fails if `dtype` cannot hold one.
+  Tensor fromSizes(const Dims &sizes, const Dims &shape, mlir::Type dtype);
   /// Turns what is left of `fromDims` into maps, once nothing more can fold.
   void expandFromDims(mlir::Operation *function);
 
@@ -248,6 +255,8 @@ public:
   Tensor cast(const Tensor &tensor, mlir::Type dtype);
   /// The tensor in its compute type, for ops that round only at their end.
   Tensor widen(const Tensor &tensor);
+  /// The dtype in which a scan should add up `count` elements of `dtype`.
+  mlir::Type accumulatorOf(mlir::Type dtype, const Dim &count);
   Tensor exp(const Tensor &tensor) {
     return elementwise(lowering::exp, tensor);
   }

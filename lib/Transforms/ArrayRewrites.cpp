@@ -1,5 +1,6 @@
 // The list ops that each array op amounts to.
 
+#include "dialects/exec/Exec.h"
 #include "dialects/tf/Builders.h"
 #include "dialects/tf/ListOps.h"
 #include "dialects/tf/MathOps.h"
@@ -117,7 +118,52 @@ public:
     return {pop.getTensor()};
   }
 
+  /// The marks after `op`. They stay on the host, which has to read them.
+  Value mark(Operation *op, Value marks) {
+    auto creator = cast<tf::TensorArrayV3Op>(array.creator);
+    auto onHost = [&](Operation *made) {
+      made->setAttr(exec::kCpuAttr, builder.getUnitAttr());
+      return made->getResult(0);
+    };
+    Type i32 = builder.getI32Type();
+    if (op == creator) {
+      auto zeros = build<tf::TensorListReserveOp>(
+          list.getType(),
+          {shape(RankedTensorType::get({}, i32)), creator.getSize()});
+      zeros.setElementDtype(i32);
+      return onHost(zeros);
+    }
+    auto isKnown = [](std::optional<TensorType> type) {
+      return type && type->hasStaticShape();
+    };
+    auto gather = dyn_cast<tf::TensorArrayGatherV3Op>(op);
+    bool takesAll =
+        isa<tf::TensorArraySplitV3Op, tf::TensorArrayConcatV3Op>(op);
+    auto use = build<tf::MarkItemsOp>(
+        list.getType(), {marks, takesAll ? allIndices() : op->getOperand(1)});
+    if (changesArray(op)) {
+      use.setWrites(true);
+      use.setGrows(creator.getDynamicSize());
+    } else {
+      use.setClears(creator.getClearAfterRead());
+      use.setFills(creator.getIdenticalElementShapes() ||
+                   isKnown(creator.getElementShape()) ||
+                   (gather && isKnown(gather.getElementShape())));
+    }
+    return onHost(use);
+  }
+
 private:
+  Value allIndices() {
+    auto scalar = RankedTensorType::get({}, builder.getI32Type());
+    auto number = [&](int32_t value) -> Value {
+      return tf::createConst(builder, builder.getLoc(),
+                             DenseElementsAttr::get(scalar, value));
+    };
+    Value length = build<tf::TensorListLengthOp>(scalar, list);
+    return build<tf::RangeOp>(unranked(scalar), {number(0), length, number(1)});
+  }
+
   template <typename Op> Op build(TypeRange types, ValueRange operands) {
     return Op::create(builder, types, operands);
   }
@@ -167,6 +213,10 @@ Value replaceWithListOps(Operation *op, const Array &array, Value list) {
             tf::TensorArraySizeV3Op, tf::StackPushV2Op, tf::StackPopV2Op>(
           [&](auto each) { op->replaceAllUsesWith(rewriter.rewrite(each)); });
   return list;
+}
+
+Value markItems(Operation *op, const Array &array, Value list, Value marks) {
+  return OpRewriter(op, array, list).mark(op, marks);
 }
 
 } // namespace kiln::transforms

@@ -43,8 +43,24 @@ LogicalResult Arrays::add(Operation *op) {
            << ": an array that is chosen at run time is not supported";
   if (auto gradient = dyn_cast<tf::TensorArrayGradV3Op>(op))
     array = gradientOf(*array, op, gradient.getSource());
+  if (isa<tf::TensorArrayV3Op>(op))
+    array->marks = &arrays.emplace_back(Array{op});
   byOp[op] = array;
   return success();
+}
+
+Array *Arrays::marksOf(Operation *op) const {
+  if (!changesArray(op) &&
+      !isa<tf::TensorArrayReadV3Op, tf::TensorArrayGatherV3Op,
+           tf::TensorArrayConcatV3Op>(op))
+    return nullptr;
+  // A loop's condition can hand on nothing but its answer.
+  for (Region *region = op->getParentRegion(); region;
+       region = region->getParentRegion())
+    if (auto loop = dyn_cast<tf::WhileRegionOp>(region->getParentOp());
+        loop && region == &loop.getCond())
+      return nullptr;
+  return byOp.at(op)->marks;
 }
 
 /// A handle may come out of a branch whose other side has none.

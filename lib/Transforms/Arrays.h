@@ -14,6 +14,8 @@ struct Array {
   /// Of a gradient array, to which writes add: the array that it is like.
   Array *forward = nullptr;
   llvm::StringMap<Array *> gradients;
+  /// Of a `TensorArrayV3`: the array that says how each item has been used.
+  Array *marks = nullptr;
 };
 
 bool usesArray(mlir::Operation *op);
@@ -23,6 +25,9 @@ bool changesArray(mlir::Operation *op);
 class Arrays {
 public:
   mlir::LogicalResult find(mlir::func::FuncOp function);
+
+  /// The marks that `op` changes, or null.
+  Array *marksOf(mlir::Operation *op) const;
 
   llvm::DenseMap<mlir::Operation *, Array *> byOp;
   /// The gradient arrays that start as zeros just before an op.
@@ -41,5 +46,10 @@ private:
 /// array holds before it. Returns the list that it holds after.
 mlir::Value replaceWithListOps(mlir::Operation *op, const Array &array,
                                mlir::Value list);
+
+/// Checks, after those list ops, that the array allows `op`. Takes the array's
+/// marks before it, and returns those after.
+mlir::Value markItems(mlir::Operation *op, const Array &array, mlir::Value list,
+                      mlir::Value marks);
 
 } // namespace kiln::transforms

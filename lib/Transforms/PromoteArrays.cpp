@@ -54,6 +54,9 @@ private:
   void rewrite(Operation *op, Lists &lists) {
     Array *array = arrays.byOp.at(op);
     lists[array] = replaceWithListOps(op, *array, valueOf(array, lists, op));
+    if (Array *marks = arrays.marksOf(op))
+      lists[marks] =
+          markItems(op, *array, lists[array], valueOf(marks, lists, op));
     // The op's address still names its array, so it must not be reused yet.
     op->dropAllReferences();
     op->remove();
@@ -65,6 +68,8 @@ private:
     region.walk([&](Operation *op) {
       if (changesArray(op))
         changed.insert(arrays.byOp.at(op));
+      if (Array *marks = arrays.marksOf(op))
+        changed.insert(marks);
       changed.insert_range(arrays.startedBy.lookup(op));
     });
     return changed;

@@ -177,3 +177,12 @@ def test_local_response_normalisation(op, draw, check):
         y = widened("LRN")(input=tf.constant(x), **attributes).numpy()
         inputs = {"input_grads": draw.tensor(x.dtype, x.shape), "input_image": x, "output_image": y}
     check.op(op, SUMMED, reference=widened(op), **inputs, **attributes)
+
+
+@pytest.mark.parametrize("beta", [0.5, 0.75])
+@pytest.mark.parametrize("channels", [9, 400])
+def test_local_response_of_what_is_not_finite(channels, beta, draw, check):
+    x = draw.tensor(np.float32, [1, 2, 3, channels], within=(-2, 2))
+    for pixel, special in enumerate([np.nan, np.inf, -1e30]):
+        x[0, 0, pixel, draw.integer(0, channels - 1)] = special
+    check.op("LRN", SUMMED, input=x, depth_radius=2, beta=beta)

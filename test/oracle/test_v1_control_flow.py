@@ -207,3 +207,58 @@ def test_fake_param(draw, check):
         return tf.cond(p, lambda: y + saved, lambda: y)
 
     check.graph(choose, np.array(draw.chance()), operands(draw)[0])
+
+
+@pytest.mark.parametrize("looped", [False, True])
+@pytest.mark.parametrize(
+    ("uses", "options", "invalid"),
+    [
+        ("write 0, read 0", {}, False),
+        ("write 0, write 0", {}, True),
+        ("write 0, read 1", {}, True),
+        ("write 0, read 1", {"element_shape": [2]}, False),
+        ("write 0, read 1", {"identical_element_shapes": True}, False),
+        ("write 0, read 1, write 1", {"element_shape": [2]}, True),
+        ("write 0, read 0, read 0", {}, True),
+        ("write 0, read 0, read 0", {"clear_after_read": False}, False),
+        ("scatter 0 1, gather 1 0", {}, False),
+        ("scatter 1 1", {}, True),
+        ("scatter 0 1, gather 1 1", {}, True),
+        ("scatter 0 1, gather 1 2", {}, True),
+        ("scatter 0 5", {}, True),
+        ("scatter 0 5, read 5", {"dynamic_size": True}, False),
+        ("scatter 0 1, concat", {}, True),
+        ("scatter 0 1, write 2, concat", {}, False),
+    ],
+)
+def test_rules_of_arrays(uses, options, invalid, looped, check):
+    def program(x, zero):
+        handle, flow = raw.TensorArrayV3(size=3, dtype=tf.float32, **options)
+
+        def use_all(flow):
+            total = tf.constant(0.0)
+            for kind, *numbers in map(str.split, uses.split(", ")):
+                at = zero + np.int32(numbers)
+                given = {"handle": handle, "flow_in": flow}
+                if kind == "write":
+                    flow = raw.TensorArrayWriteV3(index=at[0], value=x, **given)
+                elif kind == "scatter":
+                    flow = raw.TensorArrayScatterV3(indices=at, value=[x, 2 * x], **given)
+                elif kind == "read":
+                    item = raw.TensorArrayReadV3(index=at[0], dtype=x.dtype, **given)
+                elif kind == "gather":
+                    item = raw.TensorArrayGatherV3(indices=at, dtype=x.dtype, **given)
+                else:
+                    item = raw.TensorArrayConcatV3(dtype=x.dtype, **given).value
+                if kind not in ("write", "scatter"):
+                    total += tf.reduce_sum(item)
+                    with tf.control_dependencies([item]):
+                        flow = tf.identity(flow)
+            with tf.control_dependencies([flow]):
+                return tf.identity(total)
+
+        if not looped:
+            return use_all(flow)
+        return tf.while_loop(lambda i, _: i < 1, lambda i, f: (i + 1, use_all(f)), [zero, flow])[1]
+
+    check.v1_graph(program, np.float32([1, 2]), np.array(0, np.int32), invalid=invalid)

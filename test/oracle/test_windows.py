@@ -253,3 +253,11 @@ def test_channels_first_gradients(op, draw, check):
 
     w = draw.tensor(shape=[*window, 3, 5])
     check.graph(gradients, x, w, tolerance=SUMMED, reference=lambda x, w: gradients(x, w, "NHWC"))
+
+
+@pytest.mark.parametrize("window", [[1, 2, 2, 1], [1, 1, 1, 2]])
+def test_max_pool_of_what_is_not_finite(window, draw, check):
+    values = np.array([np.nan, np.nan, -np.inf, -np.inf, np.inf, 1, -2])
+    x = values[draw.tensor(np.int32, [2, 9, 9, 4], within=(0, 6))].astype(np.float32)
+    padding = "SAME" if window[1] > 1 else "VALID"
+    check.op("MaxPool", input=x, ksize=window, strides=window, padding=padding)

@@ -16,6 +16,12 @@ SmallVector<Tensor> lowerToCall(TensorBuilder &b, Operation *op) {
                     results);
 }
 
+SmallVector<Tensor> lowerToCallOnScalars(TensorBuilder &b, Operation *op) {
+  for (Value operand : op->getOperands())
+    b.get(operand, 0, "each input");
+  return lowerToCall(b, op);
+}
+
 std::optional<int64_t> declaredRank(Operation *op, StringRef attribute) {
   auto shape = op ? op->getAttrOfType<TypeAttr>(attribute) : nullptr;
   auto type = shape ? dyn_cast<RankedTensorType>(shape.getValue()) : nullptr;
@@ -86,9 +92,9 @@ SmallVector<Tensor> lowerRestore(TensorBuilder &b, tf::RestoreV2Op op) {
 } // namespace
 
 void addFileLowerings(Lowerings &lowerings) {
-  lowerings.add<tf::ReadFileOp, tf::WriteFileOp, tf::SaveV2Op,
-                tf::MergeV2CheckpointsOp, tf::ShardedFilenameOp,
-                tf::ShardedFilespecOp>(lowerToCall);
+  lowerings.add<tf::ReadFileOp, tf::WriteFileOp, tf::ShardedFilenameOp,
+                tf::ShardedFilespecOp>(lowerToCallOnScalars);
+  lowerings.add<tf::SaveV2Op, tf::MergeV2CheckpointsOp>(lowerToCall);
   lowerings.add<tf::RestoreV2Op>(lowerRestore);
 }
 

@@ -53,7 +53,7 @@ SmallVector<Tensor> split(TensorBuilder &b, const Tensor &value, int64_t axis,
   for (const Dim &size : sizes) {
     shape[axis] = size;
     parts.push_back(b.slice(value, offsets, shape));
-    offsets[axis] += size;
+    offsets[axis] = b.addSizes(offsets[axis], size);
   }
   return parts;
 }
@@ -74,14 +74,16 @@ SmallVector<Tensor> lowerSplitV(TensorBuilder &b, tf::SplitVOp op) {
   Dims wanted = b.dims(b.get(op.getSizeSplits(), 1, "size_splits"));
   if (wanted.size() != op->getNumResults())
     b.fail("sizes ", wanted, " are not ", op->getNumResults(), " in number");
-  Dim rest = value.dim(axis), numMissing;
+  Dim given, numMissing;
   for (const Dim &size : wanted) {
-    b.require(size + 1, "sizes ", wanted, " cannot be below -1");
-    numMissing += b.isNegative(size);
-    rest += -size - b.isNegative(size);
+    b.require(size + 1, "a size cannot be ", size, ", which is below -1");
+    numMissing = b.addSizes(numMissing, b.isNegative(size));
+    given = b.addSizes(given, size + b.isNegative(size));
   }
+  Dim rest = value.dim(axis) - given;
   b.require({1 - numMissing, rest, (numMissing - 1) * rest}, "sizes ", wanted,
             " do not add up to ", value.dim(axis));
+  rest = b.toSize(rest);
   return split(b, value, axis,
                llvm::map_to_vector<4>(wanted, [&](const Dim &size) {
                  return b.toSize(size + b.isNegative(size) * (rest + 1));

@@ -140,8 +140,8 @@ SmallVector<Tensor> lowerConcatOffset(TensorBuilder &b, tf::ConcatOffsetOp op) {
       others[axis] = first[axis];
     b.requireSameShape(first, others, "shapes ", first, " and ", shape,
                        " cannot be joined along axis ", axis);
-    Tensor start = b.fromDims(offsets, {rank}, dtypeOf(each));
-    offsets[axis] += shape[axis];
+    Tensor start = b.fromSizes(offsets, {rank}, dtypeOf(each));
+    offsets[axis] = b.addSizes(offsets[axis], shape[axis]);
     return start;
   });
 }

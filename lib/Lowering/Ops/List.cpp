@@ -3,6 +3,7 @@
 #include "dialects/tf/ShapeOps.h"
 #include "lib/Lowering/Lowerings.h"
 #include "lib/Lowering/Shared/Lists.h"
+#include "lib/Lowering/Shared/Sequences.h"
 
 using namespace mlir;
 
@@ -199,12 +200,10 @@ SmallVector<Tensor> lowerConcat(TensorBuilder &b, tf::TensorListConcatV2Op op) {
   Tensor items = readRows(b, tails), ends = endsOf(b, lengths);
   Dim total = b.toSize(
       b.dim(b.reduce(Combiner::Sum, lengths, 0, DropDims), "a length"));
-  Tensor owners = b.map({total}, lengths.dtype(), [&](Index row) {
-    return b.reduce(Combiner::Sum, {list.length}, [&](Index item) {
-      return convert(ends(item) <= b.scalar(row[0], lengths.dtype()),
-                     lengths.dtype());
-    });
-  });
+  Tensor owners =
+      partitionPoint(b, {total}, list.length, [&](Index row, const Dim &item) {
+        return ends(item) <= b.scalar(row[0], lengths.dtype());
+      });
   Tensor joined =
       b.map(chain({total, ArrayRef(items.shape()).drop_front(2)}), list.dtype,
             [&](Index index) {

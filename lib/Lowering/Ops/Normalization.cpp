@@ -186,12 +186,42 @@ Tensor localEnergy(TensorBuilder &b, Op op, const Tensor &x) {
                        sumNeighbours(b, op, x * x));
 }
 
+/// Which results TensorFlow makes NaN because of a square that is not finite,
+/// although it is outside their windows. It multiplies the squares by a band
+/// matrix or, for many channels and two powers, keeps a running sum of them.
+Tensor findSpoilt(TensorBuilder &b, tf::LRNOp op, const Tensor &x) {
+  constexpr int64_t kMaxBandedChannels = 384;
+  Type i32 = b.builder.getI32Type();
+  auto extremeChannel = [&](Combiner combiner, double none) {
+    return b.map({x.dim(0), x.dim(1), x.dim(2)}, i32, [&](Index i) {
+      return b.reduce(combiner, {x.dim(3)}, [&](Index channel) {
+        Scalar element = x({i[0], i[1], i[2], channel[0]});
+        return select(element * element < HUGE_VAL, none,
+                      b.scalar(channel[0], i32));
+      });
+    });
+  };
+  Tensor first = extremeChannel(Combiner::Min, INT32_MAX);
+  Tensor last = extremeChannel(Combiner::Max, -1);
+  double beta = op.getBeta().convertToDouble();
+  Dim isBanded = beta == 0.5 || beta == 1
+                     ? b.isNegative(x.dim(3) - kMaxBandedChannels - 1)
+                     : 1;
+  Dim radius = min(static_cast<int64_t>(op.getDepthRadius()), x.dim(3));
+  return b.map(x.shape(), b.builder.getI1Type(), [&](Index i) {
+    return (first(i.drop_back()) < b.scalar(i[3] - radius, i32)) |
+           ((last(i.drop_back()) > b.scalar(i[3] + radius, i32)) &
+            (b.scalar(isBanded, i32) != 0));
+  });
+}
+
 Tensor lowerLRN(TensorBuilder &b, tf::LRNOp op) {
   Tensor x = b.widen(b.get(op.getInput(), 4, "the input"));
-  Tensor energy = localEnergy(b, op, x);
+  Tensor energy = localEnergy(b, op, x), isSpoilt = findSpoilt(b, op, x);
   Scalar power = -op.getBeta().convertToDouble();
   return b.map(x.shape(), dtypeOf(op), [&](Index i) {
-    return x(i) * energy(i).apply<math::PowFOp>(power);
+    return select(isSpoilt(i), NAN,
+                  x(i) * energy(i).apply<math::PowFOp>(power));
   });
 }
 

@@ -47,20 +47,59 @@ Dim tapsInside(const Window &window, Index output) {
   return count;
 }
 
-template <typename Op>
-Tensor lowerPool(TensorBuilder &b, Op op, Combiner combiner) {
+template <typename Op> Tensor lowerAvgPool(TensorBuilder &b, Op op) {
   Window window = windowOf(b, op);
   Tensor x = window.image(op->getOperand(0), "the input");
   slidePool(b, window, op, x.shape());
   return window.restoreFormat(
       b.map(window.outputSizes(), x.dtype(), [&](Index index) {
-        Scalar combined = b.reduce(combiner, window.taps(), [&](Index tap) {
+        Scalar sum = b.reduce(Combiner::Sum, window.taps(), [&](Index tap) {
           return window.element(x, {}, index, tap, {},
-                                b.identity(combiner, x.dtype()));
+                                numberAttr(x.dtype(), 0));
         });
-        if (combiner == Combiner::Max)
-          return combined;
-        return combined / b.scalar(tapsInside(window, index), x.dtype());
+        return sum / b.scalar(tapsInside(window, index), x.dtype());
+      }));
+}
+
+TypedAttr lowestFinite(TensorBuilder &b, Type dtype) {
+  auto real = dyn_cast<FloatType>(dtype);
+  if (!real)
+    return b.identity(Combiner::Max, dtype);
+  return FloatAttr::get(
+      real, APFloat::getLargest(real.getFloatSemantics(), /*Negative=*/true));
+}
+
+/// `x`, or `lowest` of `dtype` if that is greater or `x` is NaN.
+Scalar atLeast(const Scalar &x, TypedAttr lowest, Type dtype) {
+  Scalar least = convert(
+      {x.builder(), arith::ConstantOp::create(x.builder(), lowest), dtype},
+      x.dtype());
+  return select(x > least, x, least);
+}
+
+/// A NaN is passed over. As in TensorFlow, a window over an image starts from
+/// the lowest finite number, and one over channels from its first element.
+template <typename Op> Tensor lowerMaxPool(TensorBuilder &b, Op op) {
+  Window window = windowOf(b, op);
+  Tensor x = window.image(op->getOperand(0), "the input");
+  slidePool(b, window, op, x.shape());
+  bool poolsChannels = window.slides().back().taps != 1;
+  TypedAttr lowest = poolsChannels || isa<tf::MaxPool3DOp>(*op)
+                         ? b.identity(Combiner::Max, x.dtype())
+                         : lowestFinite(b, x.dtype());
+  return window.restoreFormat(
+      b.map(window.outputSizes(), x.dtype(), [&](Index index) {
+        auto under = [&](Index tap) {
+          return window.element(x, {}, index, tap, {}, lowest);
+        };
+        Scalar greatest =
+            b.reduce(Combiner::Max, window.taps(), [&](Index tap) {
+              return atLeast(under(tap), lowest, x.dtype());
+            });
+        if (!poolsChannels || !greatest.isFloat())
+          return greatest;
+        Scalar first = under(Dims(index.size()));
+        return select(isNan(first), first, greatest);
       }));
 }
 
@@ -220,10 +259,7 @@ Tensor lowerDilation(TensorBuilder &b, tf::Dilation2DOp op) {
                  " channels, but the filter has ", filter.dim(2));
   window.slideSpatial(x.shape(), filter.shape(), op.getStrides(),
                       op.getRates());
-  TypedAttr lowest = b.identity(Combiner::Max, x.dtype());
-  if (auto real = dyn_cast<FloatType>(x.dtype()))
-    lowest = FloatAttr::get(
-        real, APFloat::getLargest(real.getFloatSemantics(), /*Negative=*/true));
+  TypedAttr lowest = lowestFinite(b, x.dtype());
   Dims shape = chain({x.dim(0), window.outputSizes(), x.dim(3)});
   return b.map(shape, x.dtype(), [&](Index i) {
     return b.reduce(Combiner::Max, window.taps(), [&](Index tap) {
@@ -232,10 +268,7 @@ Tensor lowerDilation(TensorBuilder &b, tf::Dilation2DOp op) {
                         numberAttr(x.dtype(), 0));
       Scalar sum =
           window.element(x, i[0], i.drop_front(), tap, i[3], lowest) + weight;
-      Scalar least = convert(
-          {b.builder, arith::ConstantOp::create(b.builder, lowest), x.dtype()},
-          sum.dtype());
-      return select(sum > least, sum, least);
+      return atLeast(sum, lowest, x.dtype());
     });
   });
 }
@@ -262,12 +295,9 @@ Tensor lowerPatches(TensorBuilder &b, Op op, ArrayRef<int64_t> rates) {
 
 void addPoolingLowerings(Lowerings &lowerings) {
   lowerings.add<tf::MaxPoolOp, tf::MaxPoolV2Op, tf::MaxPool3DOp>(
-      [](TensorBuilder &b, auto op) {
-        return lowerPool(b, op, Combiner::Max);
-      });
-  lowerings.add<tf::AvgPoolOp, tf::AvgPool3DOp>([](TensorBuilder &b, auto op) {
-    return lowerPool(b, op, Combiner::Sum);
-  });
+      [](TensorBuilder &b, auto op) { return lowerMaxPool(b, op); });
+  lowerings.add<tf::AvgPoolOp, tf::AvgPool3DOp>(
+      [](TensorBuilder &b, auto op) { return lowerAvgPool(b, op); });
   lowerings.add<tf::AvgPoolGradOp, tf::AvgPool3DGradOp>(
       [](TensorBuilder &b, auto op) { return lowerAvgPoolGrad(b, op); });
   lowerings.add<tf::MaxPoolGradOp, tf::MaxPoolGradV2Op>(

@@ -104,7 +104,10 @@ void addCumulative(Lowerings &l, Function combine, double identity) {
   l.add<Op>([=](TensorBuilder &b, Op op) {
     Tensor x = b.get(op.getX());
     int64_t axis = b.axis(b.get(op.getAxis(), 0, "the axis"), x.rank());
-    return b.cast(cumulate(b.widen(x), axis, combine,
+    Tensor wide =
+        b.cast(x, b.accumulatorOf(x.dtype(),
+                                  isa<tf::CumprodOp>(*op) ? 0 : x.dim(axis)));
+    return b.cast(cumulate(wide, axis, combine,
                            {op.getExclusive(), op.getReverse(), identity}),
                   x.dtype());
   });

@@ -243,6 +243,7 @@ Tensor spreadBack(const Axis &axis, const Tensor &dy, const Taps &taps) {
   shape[along] = axis.from;
   loops.erase(loops.begin() + along);
   loops.insert(loops.begin(), taps.inputs.size());
+  Type wide = b.accumulatorOf(dy.dtype(), axis.to);
   auto add = [&](Index i, ElementFn soFar) {
     Dims entry = delinearize(i[0], taps.inputs.shape());
     Dim input = b.indexFrom(taps.inputs(entry));
@@ -252,9 +253,9 @@ Tensor spreadBack(const Axis &axis, const Tensor &dy, const Taps &taps) {
     target[along] = max(input, 0);
     Scalar share = dy.padded(source, input, numberAttr(dy.dtype(), 0)) *
                    convert(taps.weights(entry), dy.dtype());
-    return Update{target, soFar(target) + share};
+    return Update{target, soFar(target) + convert(share, wide)};
   };
-  return b.scan(b.full(shape, dy.dtype(), 0), loops, add);
+  return b.cast(b.scan(b.full(shape, wide, 0), loops, add), dy.dtype());
 }
 
 using TapsFn = function_ref<Taps(const Axis &)>;

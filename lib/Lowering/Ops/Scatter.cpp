@@ -20,11 +20,24 @@ void addScatter(Lowerings &lowerings, Function combine) {
   });
 }
 
+template <typename... Ops, typename Function>
+void addSummingScatter(Lowerings &lowerings, Function combine) {
+  lowerings.add<Ops...>([=](TensorBuilder &b, auto op) {
+    auto x = b.get(op->getOperands());
+    return b.cast(scatterNd(b, widenToAdd(x[0], x[1], x[2]), x[1], x[2],
+                            combine,
+                            badIndicesPolicy(b, op.getBadIndicesPolicy())),
+                  x[0].dtype());
+  });
+}
+
 Tensor lowerScatterNd(TensorBuilder &b, tf::ScatterNdOp op) {
   Dims shape = b.sizes(b.get(op.getShape(), 1, "the shape"));
-  return scatterNd(b, b.full(shape, dtypeOf(op), 0), b.get(op.getIndices()),
-                   b.get(op.getUpdates()), add,
-                   badIndicesPolicy(b, op.getBadIndicesPolicy()));
+  Tensor indices = b.get(op.getIndices());
+  Tensor zeros = b.full(shape, b.accumulatorOf(dtypeOf(op), indices.size()), 0);
+  return b.cast(scatterNd(b, zeros, indices, b.get(op.getUpdates()), add,
+                          badIndicesPolicy(b, op.getBadIndicesPolicy())),
+                dtypeOf(op));
 }
 
 /// `count` slices of the kind that `data` has for each of `indices`.
@@ -48,7 +61,7 @@ SmallVector<Tensor> lowerDynamicPartition(TensorBuilder &b,
   Tensor order = orderOfRows(b.reshape(partitions, {total, 1}));
   return llvm::map_to_vector<0>(counts, [&](const Dim &count) {
     Tensor chosen = b.slice(order, start, {count});
-    start += count;
+    start = b.addSizes(start, count);
     return b.gather(rows, chosen, 0, 0);
   });
 }
@@ -94,9 +107,9 @@ void addScatterLowerings(Lowerings &lowerings) {
   });
   lowerings.add<tf::ScatterNdOp>(lowerScatterNd);
   addScatter<tf::TensorScatterUpdateOp>(lowerings, replace);
-  addScatter<tf::TensorScatterAddOp, tf::ScatterNdNonAliasingAddOp>(lowerings,
-                                                                    add);
-  addScatter<tf::TensorScatterSubOp>(lowerings, std::minus<>());
+  addSummingScatter<tf::TensorScatterAddOp, tf::ScatterNdNonAliasingAddOp>(
+      lowerings, add);
+  addSummingScatter<tf::TensorScatterSubOp>(lowerings, std::minus<>());
   // As in TensorFlow, a NaN neither replaces an element nor is replaced.
   addScatter<tf::TensorScatterMaxOp>(
       lowerings, [](Scalar x, Scalar y) { return select(x < y, y, x); });

@@ -38,7 +38,7 @@ Scalar startOf(TensorBuilder &b, Combiner combiner, Type dtype, bool finite) {
           dtype};
 }
 
-/// Combines the slices of `data` by id, in the compute type. Slices whose ids
+/// Combines the slices of `data` by id, in a wide enough type. Slices whose ids
 /// are outside [0, count) are dropped.
 Tensor reduceSegments(Combiner combiner, const Tensor &data, const Tensor &ids,
                       const Dim &count, bool finite = false) {
@@ -47,11 +47,13 @@ Tensor reduceSegments(Combiner combiner, const Tensor &data, const Tensor &ids,
     b.fail("shape ", data.shape(), " does not start with ", ids.shape());
   Dims shape{count};
   shape.append(data.shape().begin() + ids.rank(), data.shape().end());
-  Tensor start = b.map(shape, computeTypeOf(data.dtype()), [&](Index) {
+  Type wide =
+      b.accumulatorOf(data.dtype(), combiner == Combiner::Sum ? ids.size() : 0);
+  Tensor start = b.map(shape, wide, [&](Index) {
     return startOf(b, combiner, data.dtype(), finite);
   });
-  return scatterRows(b, start, ids, b.widen(data),
-                     std::bind_front(combine, combiner), BadIndices::Ignore);
+  return scatterRows(b, start, ids, data, std::bind_front(combine, combiner),
+                     BadIndices::Ignore);
 }
 
 /// The number of segments that an op asks for, which no id may reach.

@@ -11,7 +11,7 @@ namespace {
 
 SmallVector<Tensor> lowerShapes(TensorBuilder &b, Operation *op) {
   return llvm::map_to_vector<0>(b.get(op->getOperands()), [&](const Tensor &x) {
-    return b.fromDims(x.shape(), {x.rank()}, dtypeOf(op->getResult(0)));
+    return b.fromSizes(x.shape(), {x.rank()}, dtypeOf(op->getResult(0)));
   });
 }
 
@@ -106,7 +106,7 @@ Tensor lowerBroadcastArgs(TensorBuilder &b, tf::BroadcastArgsOp op) {
 void addShapeLowerings(Lowerings &lowerings) {
   lowerings.add<tf::ShapeOp, tf::ShapeNOp>(lowerShapes);
   lowerings.add<tf::SizeOp>([](TensorBuilder &b, tf::SizeOp op) {
-    return b.fromDims({b.get(op.getInput()).size()}, {}, dtypeOf(op));
+    return b.fromSizes({b.get(op.getInput()).size()}, {}, dtypeOf(op));
   });
   lowerings.add<tf::RankOp>([](TensorBuilder &b, tf::RankOp op) {
     return b.fromDims({b.get(op.getInput()).rank()}, {}, dtypeOf(op));

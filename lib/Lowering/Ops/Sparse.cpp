@@ -81,7 +81,14 @@ SmallVector<Tensor> lowerSparseReshape(TensorBuilder &b,
   Sparse x(b.get(op.getInputIndices(), 2, "the indices"), {},
            b.get(op.getInputShape(), 1, "the shape"));
   Tensor wanted = b.get(op.getNewShape(), 1, "new_shape");
-  Dims shape = resolveShape(b, x.shape, b.dims(wanted));
+  Dims sizes = b.dims(wanted), shape = resolveShape(b, x.shape, sizes);
+  Dim least, hasNoZero = 1;
+  for (const Dim &size : sizes) {
+    least = min(least, size);
+    hasNoZero = min(hasNoZero, isNonZero(size));
+  }
+  b.require(least + hasNoZero, "shape ", sizes,
+            " has a zero, so the size of its -1 cannot be told");
   return {unravel(x.offsets(), shape),
           b.fromDims(shape, {std::ssize(shape)}, wanted.dtype())};
 }
@@ -112,7 +119,9 @@ Tensor lowerDenseAdd(TensorBuilder &b, tf::SparseTensorDenseAddOp op) {
   Tensor dense = b.get(op.getB());
   b.requireSameShape(x.shape, dense.shape(), "shapes ", x.shape, " and ",
                      dense.shape(), " differ");
-  return scatterNd(b, dense, x.indices, x.values, std::plus<>());
+  return b.cast(scatterNd(b, widenToAdd(dense, x.indices, x.values), x.indices,
+                          x.values, std::plus<>()),
+                dense.dtype());
 }
 
 Tensor lowerDenseMatMul(TensorBuilder &b, tf::SparseTensorDenseMatMulOp op) {
@@ -130,7 +139,9 @@ Tensor lowerDenseMatMul(TensorBuilder &b, tf::SparseTensorDenseMatMulOp op) {
                  b.get(op.getB()).shape(), " do not fit");
   Tensor picked = b.gather(dense, b.take(x.indices, 1, inner), 0, 0);
   Tensor sums =
-      scatterRows(b, b.full({x.shape[outer], dense.dim(1)}, values.dtype(), 0),
+      scatterRows(b,
+                  b.full({x.shape[outer], dense.dim(1)},
+                         b.accumulatorOf(values.dtype(), x.count()), 0),
                   b.take(x.indices, 1, outer),
                   b.expandDims(values, 1) * b.widen(picked), std::plus<>());
   return b.cast(sums, dtypeOf(op));

@@ -38,7 +38,7 @@ NamedAttribute nameSetting(TensorBuilder &b, tf::VarHandleOp handle) {
 }
 
 Tensor shapeTensor(TensorBuilder &b, const Tensor &tensor, Type dtype) {
-  return b.fromDims(tensor.shape(), {tensor.rank()}, dtype);
+  return b.fromSizes(tensor.shape(), {tensor.rank()}, dtype);
 }
 
 void requireShape(TensorBuilder &b, tf::VarHandleOp handle, const Dims &shape,

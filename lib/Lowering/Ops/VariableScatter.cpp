@@ -21,6 +21,15 @@ Tensor checkDivisors(TensorBuilder &b, const Tensor &divisors) {
       divisors);
 }
 
+/// The tensor to update in place of a variable's value.
+Tensor destinationOf(Operation *op, const Tensor &all, const Tensor &indices,
+                     const Tensor &updates) {
+  return isa<tf::ResourceScatterAddOp, tf::ResourceScatterNdAddOp,
+             tf::ResourceScatterSubOp, tf::ResourceScatterNdSubOp>(op)
+             ? widenToAdd(all, indices, updates)
+             : all;
+}
+
 void lowerRows(TensorBuilder &b, Operation *op, CombineFn combine) {
   Tensor indices = b.get(op->getOperand(1)), updates = b.get(op->getOperand(2));
   if (isa<tf::ResourceScatterDivOp>(op))
@@ -28,7 +37,9 @@ void lowerRows(TensorBuilder &b, Operation *op, CombineFn combine) {
   updateVariable(b, op->getOperand(0), updates.dtype(), [&](const Tensor &all) {
     if (all.rank() != 0)
       indices = checkIndices(b, indices, all.dim(0));
-    return scatterRows(b, all, indices, updates, combine);
+    return b.cast(scatterRows(b, destinationOf(op, all, indices, updates),
+                              indices, updates, combine),
+                  all.dtype());
   });
 }
 
@@ -50,7 +61,9 @@ void lowerSlices(TensorBuilder &b, Op op, CombineFn combine) {
     if (ArrayRef<Dim> bounds = boundsOf(b, all, indices);
         policy == BadIndices::Fail && !bounds.empty())
       indices = checkIndices(b, indices, bounds);
-    return scatterNd(b, all, indices, updates, combine, policy);
+    return b.cast(scatterNd(b, destinationOf(op, all, indices, updates),
+                            indices, updates, combine, policy),
+                  all.dtype());
   });
 }
 

@@ -17,6 +17,34 @@ Dims shapeFrom(TensorBuilder &b, const TensorList &list, const Tensor &sizes) {
   return shape;
 }
 
+/// `reframe` to a shape that is nowhere smaller. A run in which it is the same
+/// copies nothing.
+Tensor enlarge(TensorBuilder &b, const Tensor &tensor, const Dims &shape) {
+  Dim added = product(shape) - tensor.size();
+  if (added.isConstant() || isNonNegative(added - 1))
+    return reframe(b, tensor, shape);
+  auto branch =
+      scf::IfOp::create(b.builder, prim::tensorType(shape, tensor.dtype()),
+                        exec::IsZeroOp::create(b.builder, ArrayRef(added)),
+                        /*addThenBlock=*/true, /*addElseBlock=*/true);
+  OpBuilder::InsertionGuard guard(b.builder);
+  b.builder.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b.builder, b.reshape(tensor, shape).value());
+  b.builder.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b.builder, reframe(b, tensor, shape).value());
+  return {b, branch.getResult(0)};
+}
+
+/// `tensor`, cut to some rows or with more that hold `fill`.
+Tensor withRows(TensorBuilder &b, const Tensor &tensor, const Dim &rows,
+                double fill) {
+  Dims added = tensor.shape(), start(added.size());
+  start.front() = tensor.dim(0);
+  added.front() = max(rows - tensor.dim(0), 0);
+  return b.insert(b.resize(tensor, rows), b.full(added, tensor.dtype(), fill),
+                  start);
+}
+
 } // namespace
 
 Tensor reframe(TensorBuilder &b, const Tensor &tensor, const Dims &shape,
@@ -48,7 +76,7 @@ void admit(TensorBuilder &b, TensorList &list, const Dims &shape) {
   if (ragged)
     list.itemSizes = itemSizesOf(b, list);
   list.raggedAxes = ragged;
-  list.items = reframe(b, list.items, chain({list.length, room}));
+  list.items = enlarge(b, list.items, chain({list.length, room}));
 }
 
 PartialShape partialShape(TensorBuilder &b, Value value) {
@@ -122,11 +150,9 @@ Tensor itemSizesOf(TensorBuilder &b, const TensorList &list) {
 TensorList resize(TensorBuilder &b, TensorList list, const Dim &length) {
   list.length = length;
   if (list.items)
-    list.items =
-        reframe(b, list.items, chain({length, rowShapeOf(list.items)}));
+    list.items = withRows(b, list.items, length, 0);
   if (list.itemSizes)
-    list.itemSizes =
-        reframe(b, list.itemSizes, {length, list.itemSizes.dim(1)}, kUnwritten);
+    list.itemSizes = withRows(b, list.itemSizes, length, kUnwritten);
   return list;
 }
 

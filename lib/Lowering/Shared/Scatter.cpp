@@ -72,7 +72,8 @@ Tensor scatterSlices(TensorBuilder &b, const Tensor &destination,
                 [&](Index index, ElementFn soFar) {
                   Dims target = slices.locate(index);
                   Scalar old = soFar(target);
-                  Scalar updated = combine(old, stacked(index));
+                  Scalar updated =
+                      combine(old, convert(stacked(index), old.dtype()));
                   return Update{target, select(slices.isKept(index.front()),
                                                updated, old)};
                 });
@@ -113,6 +114,18 @@ Dim checkedIndex(TensorBuilder &b, const Scalar &index, const Dim &size,
       b.check(isWithin(b, wide, size), wide,
               Message("index ", b.indexFrom(wide), " at position ", position,
                       " is outside [0, ", size, ")")));
+}
+
+Tensor widenToAdd(const Tensor &destination, const Tensor &indices,
+                  const Tensor &updates) {
+  constexpr int64_t kMaxElementsPerUpdate = 16;
+  TensorBuilder &b = destination.builder();
+  Type wide = b.accumulatorOf(destination.dtype(), indices.size());
+  Dim work = updates.rank() ? updates.size() : indices.size();
+  if (wide == destination.dtype() ||
+      b.isNegative(kMaxElementsPerUpdate * work - destination.size()) == 1)
+    return destination;
+  return b.cast(destination, wide);
 }
 
 Tensor scatterRows(TensorBuilder &b, const Tensor &destination,

@@ -26,6 +26,11 @@ Scalar isWithin(TensorBuilder &b, const Scalar &index, const Dim &size);
 Dim checkedIndex(TensorBuilder &b, const Scalar &index, const Dim &size,
                  const Dim &position);
 
+/// `destination` in the dtype in which to add `updates` to it, unless it is so
+/// much larger than they are that it must be updated in place.
+Tensor widenToAdd(const Tensor &destination, const Tensor &indices,
+                  const Tensor &updates);
+
 /// Combines row `indices[i...]` of `destination` with `updates[i...]`, in the
 /// order of the indices. `updates` may also be one scalar for all elements.
 Tensor scatterRows(TensorBuilder &b, const Tensor &destination,

@@ -1,5 +1,7 @@
 #include "lib/Lowering/Shared/Sequences.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 
 namespace kiln::lowering {
@@ -106,20 +108,38 @@ Tensor cumulate(const Tensor &tensor, int64_t axis, Combine combine,
   return b.scan(b.empty(tensor.shape(), tensor.dtype()), extents, update);
 }
 
+/// The elements are counted by words of bits, which keeps the tables small.
 Tensor nonZeroOffsets(const Tensor &tensor) {
+  constexpr int64_t kBits = 32;
   TensorBuilder &b = tensor.builder();
-  Type i64 = b.builder.getI64Type();
+  Type i32 = b.builder.getI32Type(), i64 = b.builder.getI64Type();
   Tensor flat = flatten(tensor);
-  auto isKept = [&](Index i) { return flat(i) != 0; };
-  Dim count = countOf(b, flat.shape(), isKept);
-  Tensor slots = cumulate(b.map(flat.shape(), i64, isKept), 0, std::plus<>(),
-                          {.exclusive = true});
+  Dim size = flat.size(), numWords = ceilDiv(size, kBits);
+  Tensor words = b.map({numWords}, i32, [&](Index word) {
+    return b.reduce(Combiner::Sum, {kBits}, [&](Index bit) {
+      Dim offset = word[0] * kBits + bit[0];
+      Scalar element =
+          flat.padded(offset, size - 1 - offset, numberAttr(flat.dtype(), 0));
+      return convert(element != 0, i32) << b.scalar(bit[0], i32);
+    });
+  });
+  auto countBits = [&](const Scalar &word) {
+    return convert(word.apply<math::CtPopOp>(), i64);
+  };
+  auto countOfWord = [&](Index word) { return countBits(words(word)); };
+  Dim count = countOf(b, {numWords}, countOfWord);
+  Tensor starts = cumulate(b.map({numWords}, i64, countOfWord), 0,
+                           std::plus<>(), {.exclusive = true});
   // A zero is overwritten by whatever comes next, or lands in the spare slot.
   Tensor offsets =
-      b.scan(b.empty({count + 1}, i64), flat.shape(), [&](Index i, ElementFn) {
-        return Update{{b.indexFrom(slots(i))}, b.scalar(i[0], i64)};
+      b.scan(b.empty({count + 1}, i64), {size}, [&](Index i, ElementFn) {
+        Dim word = floorDiv(i[0], kBits);
+        Scalar earlier =
+            ~(b.number(-1, i32) << b.scalar(mod(i[0], kBits), i32));
+        Scalar slot = starts(word) + countBits(words(word) & earlier);
+        return Update{{b.indexFrom(slot)}, b.scalar(i[0], i64)};
       });
-  return b.slice(offsets, Dim(0), {count});
+  return b.resize(offsets, count);
 }
 
 Tensor occurrences(const Tensor &ids, const Dim &count) {

@@ -7,7 +7,7 @@
 
 namespace kiln::lowering {
 
-/// How many indices of `extents` satisfy `holds`.
+/// How many indices of `extents` satisfy `holds`, which may also give a count.
 Dim countOf(TensorBuilder &b, const Dims &extents, ElementFn holds);
 /// The greatest of zero and the integers that `element` gives.
 Dim greatestOf(TensorBuilder &b, const Dims &extents, ElementFn element);

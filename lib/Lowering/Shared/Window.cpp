@@ -79,6 +79,10 @@ void Window::addSlide(int64_t axis, Slide slide) {
 void Window::slideAll(const Dims &shape, ArrayRef<int64_t> sizes,
                       ArrayRef<int64_t> strides) {
   Axes taps = perAxis(sizes, "ksize"), steps = perAxis(strides, "strides");
+  for (auto [i, amount] : llvm::enumerate(explicitPaddings))
+    if (amount >= sizes[i / 2])
+      b.fail("a padding of ", amount, " must be less than its window's size, ",
+             sizes[i / 2]);
   for (int64_t axis = 0; axis < rank(); ++axis)
     addSlide(
         axis,
