@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfkiln import _array_ops, _signatures, math, random, raw_ops
+from tfkiln import _array_ops, _signatures, dtypes, math, random, raw_ops
 from tfkiln._tensor import Tensor, TensorLike, convert
 from tfkiln.math import l2_normalize, sigmoid, softplus, tanh, top_k
 
@@ -81,20 +81,31 @@ def gelu(features: TensorLike, approximate: bool = False, name: str | None = Non
 def softmax(logits: TensorLike, axis: int | None = None, name: str | None = None) -> Tensor:
     if axis in (None, -1):
         return raw_ops.Softmax(logits=logits, name=name)
-    powers = math.exp(_below_greatest(logits, axis))
-    return math.divide(powers, math.reduce_sum(powers, axis, keepdims=True), name)
+    x = convert(logits)
+    powers = math.exp(_below_greatest(x, axis))
+    return _narrowed(powers / math.reduce_sum(powers, axis, keepdims=True), x, name)
 
 
 def log_softmax(logits: TensorLike, axis: int | None = None, name: str | None = None) -> Tensor:
     if axis in (None, -1):
         return raw_ops.LogSoftmax(logits=logits, name=name)
-    shifted = _below_greatest(logits, axis)
-    return math.subtract(shifted, math.log(math.reduce_sum(math.exp(shifted), axis, True)), name)
-
-
-def _below_greatest(logits: TensorLike, axis: int | None) -> Tensor:
     x = convert(logits)
+    shifted = _below_greatest(x, axis)
+    return _narrowed(shifted - math.log(math.reduce_sum(math.exp(shifted), axis, True)), x, name)
+
+
+def _below_greatest(logits: Tensor, axis: int | None) -> Tensor:
+    x = _widened(logits)
     return x - _array_ops.stop_gradient(math.reduce_max(x, axis, keepdims=True))
+
+
+def _widened(x: Tensor) -> Tensor:
+    is_half = x.dtype in (dtypes.float16, dtypes.bfloat16)
+    return _array_ops.cast(x, dtypes.float32) if is_half else x
+
+
+def _narrowed(result: Tensor, like: Tensor, name: str | None = None) -> Tensor:
+    return math._named(_array_ops.cast(result, like.dtype), name)
 
 
 # Layers
@@ -132,12 +143,14 @@ def dropout(
 def moments(
     x: TensorLike, axes: TensorLike, *, keepdims: bool = False, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The mean and the variance."""
-    tensor = convert(x)
+    """The mean and the variance. Those of a half type are computed in float32."""
+    given = convert(x)
+    tensor = _widened(given)
     mean = math.reduce_mean(tensor, axes, keepdims=True)
     squares = math.squared_difference(tensor, _array_ops.stop_gradient(mean))
     variance = math.reduce_mean(squares, axes, keepdims)
-    return mean if keepdims else math.reduce_sum(mean, axes), variance
+    mean = mean if keepdims else math.reduce_sum(mean, axes)
+    return _narrowed(mean, given), _narrowed(variance, given)
 
 
 def batch_normalization(
@@ -285,9 +298,30 @@ def l2_loss(t: TensorLike, name: str | None = None) -> Tensor:
 def softmax_cross_entropy_with_logits(
     labels: TensorLike, logits: TensorLike, axis: int = -1, name: str | None = None
 ) -> Tensor:
-    logarithms = log_softmax(logits, axis)
-    weights = _array_ops.cast(convert(labels, hint=logarithms.dtype), logarithms.dtype)
-    return math.reduce_sum(weights * -logarithms, axis, name=name)
+    """The gradient of `logits` is their softmax less `labels`, whatever those add up to."""
+    given = convert(logits)
+    scores = _widened(given)
+    weights = _array_ops.cast(convert(labels, hint=scores.dtype), scores.dtype)
+    if axis != -1:
+        scores, weights = _move_to_end(scores, axis), _move_to_end(weights, axis)
+    op = raw_ops.SoftmaxCrossEntropyWithLogits
+    losses = op(features=_as_matrix(scores), labels=_as_matrix(weights)).loss
+    if scores.shape.rank != 2:
+        losses = _array_ops.reshape(losses, _array_ops.shape(scores)[:-1])
+    return _narrowed(losses, given, name)
+
+
+def _move_to_end(x: Tensor, axis: int) -> Tensor:
+    axes = convert(_array_ops.axes_of(x), None, x._owner)
+    order = _array_ops.concat([axes[:axis], axes[axis + 1 :], axes[axis][None]], 0)
+    return _array_ops.transpose(x, order)
+
+
+def _as_matrix(x: Tensor) -> Tensor:
+    if x.shape.rank == 2:
+        return x
+    sizes = _array_ops.shape(x)
+    return _array_ops.reshape(x, [math.reduce_prod(sizes[:-1]), sizes[-1]])
 
 
 def sparse_softmax_cross_entropy_with_logits(

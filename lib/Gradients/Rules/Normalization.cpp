@@ -80,22 +80,13 @@ void addGivenStatistics(const Backward &b, Gradients &gradients) {
       accumulate(gradients[input], b.grad(output));
 }
 
-/// In training, outputs 3 and 4 are measured. Outputs 1 and 2 blend them into
-/// the given statistics, the variance after Bessel's correction.
+/// In training, outputs 3 and 4 are measured, and a second derivative passes
+/// through them. As in TensorFlow, no gradient passes through outputs 1 and 2.
 void addMeasuredStatistics(const Backward &b, Gradients &gradients) {
-  if (!b.upstream[1] && !b.upstream[2] && !b.upstream[3] && !b.upstream[4])
-    return;
-  double factor = b.attr("exponential_avg_factor", 1.0f);
-  for (int input : {3, 4})
-    if (factor != 1 && b.wants(input))
-      gradients[input] = (1 - factor) * b.grad(input - 2);
-  if (!b.wants(0))
+  if (!b.wants(0) || (!b.upstream[3] && !b.upstream[4]))
     return;
   Channels channels(b, b.input(0), b.input(1));
-  Output mean = channels.share(factor * b.grad(1) + b.grad(3));
-  Output variance =
-      divideByCount(b.ops, factor * b.grad(2), max(channels.count() - 1, 1)) +
-      channels.share(b.grad(4));
+  Output mean = channels.share(b.grad(3)), variance = channels.share(b.grad(4));
   Output centred = channels.widen(b.input(0)) - channels.spread(b.output(3));
   accumulate(gradients[0],
              channels.narrow(channels.spread(mean) +

@@ -74,20 +74,10 @@ Output runBack(const Backward &b, const char *type, const Output &x) {
       .output(0);
 }
 
-/// Dividing by an element fails for zeros. The first of them takes its gradient
-/// from the products that leave it out, and the later ones have none.
+/// As in TensorFlow, a zero gets no gradient.
 Output runningProduct(const Backward &b) {
-  const Output &x = b.input(0), &axis = b.input(1);
-  Output isZero = x == 0;
-  Output zerosSoFar = applyLike(
-      b, "Cumsum", {b.ops.Cast(isZero, DType::Int32), axis}, {"reverse"});
-  Output isFirstZero = isZero & (zerosSoFar == 1);
-  Output skipping = applyLike(
-      b, "Cumprod", {b.ops.SelectV2(isFirstZero, number(b.ops, 1, x), x), axis},
-      {"exclusive", "reverse"});
-  return b.ops.SelectV2(
-      isFirstZero, runBack(b, "Cumsum", skipping * b.grad()),
-      b.ops.DivNoNan(runBack(b, "Cumsum", b.output() * b.grad()), x));
+  return b.ops.DivNoNan(runBack(b, "Cumsum", b.output() * b.grad()),
+                        b.input(0));
 }
 
 /// Sums g * exp(x - y) as logarithms, so each sign of `g` goes separately.

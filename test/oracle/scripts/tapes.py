@@ -33,3 +33,15 @@ def dropout_error(training):
 
 
 show("dropout in a branch", dropout_error(tf.constant(True)), dropout_error(tf.constant(False)))
+
+for axis in -1, 0, 1:
+    logits = tf.Variable(tf.reshape(tf.range(12.0) / 7, [2, 3, 2]))
+    labels = tf.cast(logits > 0.3, tf.float32)
+    with tf.GradientTape() as tape:
+        loss = tf.nn.softmax_cross_entropy_with_logits(labels, logits, axis)
+    show("several labels", loss, tape.gradient(loss, logits))
+
+factors = tf.Variable([2.0, 0.0, 3.0, 0.0])
+with tf.GradientTape() as tape:
+    products = tf.math.cumprod(factors)
+show("a running product of a zero", tape.gradient(products, factors))
