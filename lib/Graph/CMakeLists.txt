@@ -5,6 +5,7 @@ kiln_add_library(KilnGraph
   MetaGraph.cpp
   NameTable.cpp
   NodeAttributes.cpp
+  NodeShapes.cpp
   NodeVerifier.cpp
   Operation.cpp
   Shapes.cpp

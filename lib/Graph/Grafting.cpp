@@ -75,16 +75,17 @@ void Grafter::chooseNames(StringRef prefix, NameTable &taken) {
   }
   // Names that are free go first, so that no suffix takes one of them.
   SmallVector<int> colliding;
+  StringSet<> chosen;
   for (int number = 0; number < graph.size(); ++number) {
     names.push_back(scope + graph.node(number).name());
     checkNodeName(names.back());
     if (taken.contains(names.back()))
       colliding.push_back(number);
-    taken.insert(names.back());
+    chosen.insert(names.back());
   }
   for (int number : colliding) {
-    names[number] = taken.freeName(names[number]);
-    taken.insert(names[number]);
+    names[number] = taken.freeName(names[number], chosen);
+    chosen.insert(names[number]);
   }
 }
 
@@ -180,7 +181,7 @@ mergeLibraries(proto::FunctionDefLibrary present,
 
 std::vector<std::string> graft(proto::GraphDef &imported,
                                const import::Library &library,
-                               const ImportOptions &options, NameTable taken) {
+                               const ImportOptions &options, NameTable &taken) {
   refuseUnknownOps(imported, library);
   modernisePlaceholders(imported);
   Grafter grafter(imported, library);

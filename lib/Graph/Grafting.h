@@ -20,6 +20,6 @@ mergeLibraries(proto::FunctionDefLibrary present,
 /// `taken`, and applies the input map. Returns the names that the nodes had.
 std::vector<std::string> graft(proto::GraphDef &imported,
                                const import::Library &library,
-                               const ImportOptions &options, NameTable taken);
+                               const ImportOptions &options, NameTable &taken);
 
 } // namespace kiln::graph

@@ -43,8 +43,16 @@ std::string NameTable::freeName(StringRef wanted) {
   return withSuffix(wanted, suffix);
 }
 
-std::string NameTable::freeScope(StringRef wanted) const {
-  for (int suffix = 0;; ++suffix)
+std::string NameTable::freeName(StringRef wanted, const StringSet<> &reserved) {
+  std::string name = freeName(wanted);
+  for (int suffix = firstSuffixes.lookup(wanted);
+       contains(name) || reserved.contains(name);)
+    name = withSuffix(wanted, ++suffix);
+  return name;
+}
+
+std::string NameTable::freeScope(StringRef wanted) {
+  for (int &suffix = firstScopeSuffixes[wanted];; ++suffix)
     if (std::string name = withSuffix(wanted, suffix);
         !contains(name) && !scopes.contains(name))
       return name;

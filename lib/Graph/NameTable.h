@@ -16,13 +16,16 @@ public:
 
   /// `wanted` or, if a node has that name, `wanted` with a suffix such as "_1".
   std::string freeName(llvm::StringRef wanted);
+  /// The same, for a name that is not among `reserved` either.
+  std::string freeName(llvm::StringRef wanted,
+                       const llvm::StringSet<> &reserved);
   /// The same, for a name that no node has or lies under.
-  std::string freeScope(llvm::StringRef wanted) const;
+  std::string freeScope(llvm::StringRef wanted);
 
 private:
   llvm::StringSet<> names, scopes;
   /// No lower suffix is free, so naming many nodes alike takes linear time.
-  llvm::StringMap<int> firstSuffixes;
+  llvm::StringMap<int> firstSuffixes, firstScopeSuffixes;
 };
 
 } // namespace kiln::graph

@@ -4,9 +4,7 @@
 #include "lib/Graph/Grafting.h"
 #include "lib/Graph/NodeAttributes.h"
 #include "lib/Graph/OperationImpl.h"
-#include "lib/Graph/Shapes.h"
 #include "lib/Import/Names.h"
-#include "lib/Pipelines/Driver.h"
 
 namespace kiln::graph {
 namespace {
@@ -33,10 +31,7 @@ struct Node final : Operation::Impl {
       return {};
     if (op == "Placeholder")
       return declared ? PartialShape(*declared) : PartialShape::unknownRank();
-    return inferShapes(graph()->snapshot(),
-                       {nodeName + ":" + std::to_string(index)},
-                       *createContext())
-        .front();
+    return graph()->shapeOf(nodeName, index);
   }
 
   std::shared_ptr<State> graph() const {
@@ -118,17 +113,22 @@ ImportedNodes State::add(proto::GraphDef imported,
   for (const auto &[name, replacement] : options.inputMap)
     checkOwner(replacement.operation());
   std::lock_guard lock(mutex);
-  proto::FunctionDefLibrary functions =
-      mergeLibraries(definition.library(), imported.library());
-  import::Library merged(functions);
+  std::optional<proto::FunctionDefLibrary> functions;
+  std::optional<import::Library> extended;
+  if (imported.library().ByteSizeLong())
+    extended.emplace(functions.emplace(
+        mergeLibraries(definition.library(), imported.library())));
+  const import::Library &merged = extended ? *extended : library;
   std::vector<std::string> oldNames = graft(imported, merged, options, names);
   ImportedNodes added;
   for (auto [name, node] : llvm::zip(oldNames, imported.node()))
     added.emplace(name, describe(node, merged));
 
   // Nothing is refused from here on.
-  *definition.mutable_library() = std::move(functions);
-  library = import::Library(definition.library());
+  if (functions) {
+    *definition.mutable_library() = std::move(*functions);
+    library = import::Library(definition.library());
+  }
   definition.mutable_versions()->set_producer(std::min(
       definition.versions().producer(), imported.versions().producer()));
   for (auto [name, node] : llvm::zip(oldNames, *imported.mutable_node()))
@@ -157,6 +157,11 @@ Operation State::operation(const std::string &name) const {
     choices.push_back(op.name());
   throw Error(Code::NotFound, "no node named '" + name + "'" +
                                   import::offerChoices(name, choices));
+}
+
+PartialShape State::shapeOf(const std::string &node, int index) {
+  std::lock_guard lock(mutex);
+  return shapes.of({static_cast<int>(numbers.at(node)), index});
 }
 
 int State::size() const {

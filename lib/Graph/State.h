@@ -2,6 +2,7 @@
 
 #include "kiln/Graph.h"
 #include "lib/Graph/NameTable.h"
+#include "lib/Graph/NodeShapes.h"
 #include "lib/Graph/NodeVerifier.h"
 
 #include <mutex>
@@ -28,6 +29,9 @@ public:
   /// Throws NotFound if there is none.
   Operation operation(const std::string &name) const;
 
+  /// Of a tensor of values.
+  PartialShape shapeOf(const std::string &node, int index);
+
   /// The number of nodes, which changes whenever the graph does.
   int size() const;
   proto::GraphDef snapshot() const;
@@ -44,6 +48,7 @@ private:
   std::vector<Operation> nodes;
   llvm::StringMap<size_t> numbers;
   NodeVerifier verifier;
+  NodeShapes shapes{definition, library, numbers};
 };
 
 } // namespace kiln::graph
