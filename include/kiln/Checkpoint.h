@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include "kiln/CheckpointState.h"
+#include "kiln/ObjectGraph.h"
 #include "kiln/TensorSpec.h"
 #include "kiln/Variable.h"
 
@@ -16,7 +18,7 @@ class Checkpoint;
 using NamedVariables = std::map<std::string, Variable>;
 
 struct CheckpointOptions {
-  /// How many checkpoints to keep in a folder. Zero keeps them all.
+  /// How many checkpoints of one prefix to keep. Zero keeps them all.
   int maxToKeep = 5;
 };
 
@@ -31,13 +33,16 @@ public:
   explicit Checkpoint(NamedVariables variables, CheckpointOptions options = {});
 
   /// Writes a checkpoint at `prefix`, or at "prefix-step", and returns which.
-  /// It becomes the latest in its folder, as by `recordCheckpoint`.
+  /// It becomes the latest in its folder, as by `recordCheckpoint`. If each key
+  /// ends in "/.ATTRIBUTES/VARIABLE_VALUE", it has an object graph.
   std::string save(const std::string &prefix,
                    std::optional<int64_t> step = {}) const;
 
   /// Gives all the variables their values, or on an error none. `path` is as
-  /// for `CheckpointReader`, and may hold other keys too. A missing key gives
-  /// NotFound, and a dtype or shape that does not fit InvalidArgument.
+  /// for `CheckpointReader`, and may hold other keys too. A key that it lacks
+  /// is followed through its object graph as a path, such as
+  /// "model/layers/0/w". One that leads nowhere gives NotFound, and a dtype or
+  /// shape that does not fit InvalidArgument.
   void restore(const std::string &path) const;
 
 private:
@@ -61,7 +66,14 @@ public:
   TensorSpec describe(const std::string &key) const;
   Tensor read(const std::string &key) const;
 
+  /// Its object graph, with any object that only a key speaks of.
+  ObjectGraph objects() const;
+
+  /// Gives each variable the value of its key, or on an error gives none.
+  void restore(const std::vector<std::pair<std::string, Variable>> &) const;
+
 private:
+  std::string prefix;
   std::shared_ptr<const formats::Checkpoint> file;
 };
 
@@ -71,7 +83,18 @@ void writeCheckpoint(const std::string &prefix,
 
 /// Makes the checkpoint at `prefix` the latest in its folder's `checkpoint`
 /// file. Unless `maxToKeep` is zero, deletes the oldest ones beyond that many.
+/// Only those count whose names differ from `prefix` in the step alone, and
+/// that were themselves recorded with a limit, here or by a CheckpointManager.
 void recordCheckpoint(const std::string &prefix, int maxToKeep = 0);
+
+/// The `checkpoint` file of `folder`, if it has one. Throws DataLoss if that
+/// cannot be understood.
+std::optional<CheckpointState> readCheckpointState(const std::string &folder);
+void writeCheckpointState(const std::string &folder,
+                          const CheckpointState &state);
+
+/// Deletes the index and the shards at `prefix`.
+void deleteCheckpoint(const std::string &prefix);
 
 /// The prefix that the `checkpoint` file of `folder` gives as the latest, if
 /// both that file and that checkpoint exist.

@@ -26,7 +26,7 @@ void writeGraphDef(std::string_view graphDef, const std::string &path,
 
 /// Imports the MetaGraph file at `path`. Returns a saver that pairs variables
 /// and checkpoint keys as the file's own does, unless there are no variables.
-/// Partitioned variables and saved tables give Unimplemented.
+/// Partitioned variables give Unimplemented.
 std::optional<Saver> importMetaGraph(Graph &graph, const std::string &path,
                                      const ImportOptions &options = {""});
 

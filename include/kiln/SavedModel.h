@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kiln/Checkpoint.h"
 #include "kiln/Function.h"
 
 namespace kiln {
@@ -17,8 +18,13 @@ struct SavedSignature {
 
 /// Writes functions of one session, and their variables' present values, as a
 /// SavedModel folder. Loaders look for the key "serving_default".
+///
+/// `variables` are saved too, under their keys, whether or not a function uses
+/// them. `objects`, unless it is empty, says whose they are.
 void saveModel(const std::string &folder,
-               const std::map<std::string, SavedSignature> &signatures);
+               const std::map<std::string, SavedSignature> &signatures,
+               const NamedVariables &variables = {},
+               const ObjectGraph &objects = {});
 
 /// The keys of a SavedModel's signatures, sorted. `tags` are as in
 /// `ModelOptions`.

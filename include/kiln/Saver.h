@@ -5,12 +5,16 @@
 
 namespace kiln {
 
+using Hours = std::chrono::duration<double, std::ratio<3600>>;
+
 struct SaverOptions {
-  /// The variables to save, by their keys in the checkpoint. By default all
-  /// that the graph has so far, under their nodes' names.
+  /// The variables and mutable tables to save, by their keys in the checkpoint.
+  /// By default all that the graph has so far, under their nodes' names.
   std::map<std::string, Output> variables;
-  /// How many checkpoints to keep in a folder. Zero keeps them all.
+  /// How many of its own checkpoints a saver keeps. Zero keeps them all.
   int maxToKeep = 5;
+  /// Besides those, it keeps one for each such length of time.
+  Hours keepEvery{10000};
 };
 
 /// One way to call a SavedModel: its tensors, by the keys that callers use.
@@ -24,6 +28,8 @@ struct SavedModelOptions {
   std::vector<std::string> tags = {"serve"};
   /// Runs after the variables are restored, for instance to fill tables.
   std::optional<Operation> initOp;
+  /// What `encodeObjectGraph` gives, to be kept with the variables.
+  std::optional<Tensor> objectGraph;
 };
 
 /// Moves a graph's variables between its sessions and files that TensorFlow
@@ -36,7 +42,8 @@ public:
 
   /// Writes a checkpoint and its MetaGraph at `prefix`, or at "prefix-step",
   /// and returns which. It becomes the latest in its folder's `checkpoint`
-  /// file, and the oldest beyond `maxToKeep` are deleted.
+  /// file. Of those that this saver and its copies have written, the oldest
+  /// beyond `maxToKeep` is deleted.
   std::string save(const Session &session, const std::string &prefix,
                    std::optional<int64_t> step = {}) const;
 
@@ -48,7 +55,8 @@ public:
   void exportMetaGraph(const std::string &path,
                        GraphFormat format = GraphFormat::Binary) const;
 
-  /// Writes the graph and the session's values as a SavedModel folder.
+  /// Writes the graph and the session's values as a SavedModel folder. Unless
+  /// the saver was given its variables, that covers later ones too.
   void exportSavedModel(const Session &session, const std::string &folder,
                         const SavedModelOptions &options) const;
 
@@ -59,8 +67,12 @@ public:
                          GraphFormat format = GraphFormat::Binary) const;
 
 private:
+  class History;
+
   std::shared_ptr<const graph::State> graph;
   SaverOptions options;
+  bool coversAll;
+  std::shared_ptr<History> history;
 };
 
 } // namespace kiln

@@ -38,6 +38,30 @@ public:
   Session session;
 };
 
+/// The node of each variable, by its key. Adds the nodes that `writer` lacks.
+std::map<std::string, std::string> keyVariables(GraphWriter &writer,
+                                                const NamedVariables &named,
+                                                const eager::Context &context) {
+  std::map<std::string, std::string> nodes;
+  llvm::StringSet<> keyed;
+  graph::NameTable keys;
+  for (const auto &[key, variable] : named) {
+    if (!eager::resourceOf(variable.handle()) ||
+        &variable.handle().operation().environment() != &context)
+      throw Error(Code::InvalidArgument,
+                  "'" + key + "' is not a variable of the signatures' session");
+    keyed.insert(nodes[key] = writer.addVariable(variable.handle()));
+    keys.insert(key);
+  }
+  for (const auto &[node, handle] : writer.variables)
+    if (!keyed.contains(node)) {
+      std::string key = keys.freeName(node);
+      keys.insert(key);
+      nodes[key] = node;
+    }
+  return nodes;
+}
+
 void requireResults(const Traced &function) {
   if (function.trace->results.empty())
     throw Error(Code::InvalidArgument,
@@ -94,7 +118,8 @@ void ConcreteFunction::writeGraphDef(const std::string &path,
 }
 
 void saveModel(const std::string &folder,
-               const std::map<std::string, SavedSignature> &signatures) {
+               const std::map<std::string, SavedSignature> &signatures,
+               const NamedVariables &variables, const ObjectGraph &objects) {
   if (signatures.empty())
     throw Error(Code::InvalidArgument, "a SavedModel needs a signature");
   eager::Context &context =
@@ -111,12 +136,20 @@ void saveModel(const std::string &folder,
     requests.push_back(writer.add(*function.trace, function.inputs,
                                   eager::asNodeName(key) + "/"));
   }
+  std::map<std::string, std::string> nodes =
+      keyVariables(writer, variables, context);
   Exported exported(context, writer);
+  SaverOptions saved;
+  for (const auto &[key, node] : nodes)
+    saved.variables.emplace(key, exported.graph.output(node));
   SavedModelOptions options;
+  if (!objects.empty())
+    options.objectGraph = encodeObjectGraph(objects);
   for (auto [entry, request] : llvm::zip(signatures, requests))
     options.signatures[entry.first] =
         signatureOf(entry.second, request, exported.graph);
-  Saver(exported.graph).exportSavedModel(exported.session, folder, options);
+  Saver(exported.graph, std::move(saved))
+      .exportSavedModel(exported.session, folder, options);
 }
 
 } // namespace kiln

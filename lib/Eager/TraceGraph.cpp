@@ -62,6 +62,11 @@ std::string GraphWriter::addCapture(const Step &step,
   return known->second = node.name();
 }
 
+std::string GraphWriter::addVariable(const Output &handle) {
+  return addCapture(
+      {.name = asNodeName(handle.operation().name()), .captured = handle}, "");
+}
+
 GraphWriter::Written
 GraphWriter::addSteps(const Trace &trace, llvm::ArrayRef<std::string> arguments,
                       const std::string &scope, Nodes &nodes) {

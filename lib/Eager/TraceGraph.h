@@ -22,6 +22,9 @@ public:
   import::Request add(const Trace &trace, const std::vector<TensorSpec> &inputs,
                       const std::string &scope = "");
 
+  /// Adds a variable unless a function has, and gives its node's name.
+  std::string addVariable(const Output &handle);
+
   proto::GraphDef graph;
   /// The handle of each variable, by the name of its node.
   std::vector<std::pair<std::string, Output>> variables;

@@ -13,7 +13,7 @@ find_library(KILN_LIBZIP zip REQUIRED)
 find_library(KILN_LEVELDB leveldb REQUIRED)
 
 set(generated)
-foreach(name graph meta_graph bundle)
+foreach(name graph meta_graph bundle objects)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/proto/${name})
   add_custom_command(OUTPUT ${stem}.pb.h ${stem}.pb.cc
     COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} -I ${Protobuf_INCLUDE_DIR}
@@ -33,6 +33,7 @@ add_library(KilnFormats STATIC
   BundleReader.cpp
   Checkpoint.cpp
   CheckpointPath.cpp
+  CheckpointState.cpp
   CheckpointWriter.cpp
   Folder.cpp
   InputConversion.cpp
@@ -43,6 +44,7 @@ add_library(KilnFormats STATIC
   ModelWriter.cpp
   Npy.cpp
   Npz.cpp
+  ObjectIndex.cpp
   ProtoParsing.cpp
   RawTensor.cpp
   TensorLiteral.cpp

@@ -1,30 +1,25 @@
 #include "lib/Formats/CheckpointPath.h"
 
-#include "lib/Formats/AtomicFile.h"
+#include "kiln/Error.h"
 #include "lib/Formats/BundleIndex.h"
 #include "lib/Formats/Folder.h"
 #include "lib/Formats/MappedFile.h"
-#include "lib/Formats/ModelKind.h"
-#include "lib/Formats/ProtoParsing.h"
-#include "lib/Formats/Unicode.h"
-#include "lib/Formats/proto/bundle.pb.h"
 
 #include <filesystem>
 #include <fnmatch.h>
-#include <google/protobuf/text_format.h>
-#include <span>
 
 namespace kiln::formats {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr const char *kStateFile = "checkpoint";
-const std::string kShardPattern = R"(-?????-of-?????)";
+constexpr size_t kShardLength = std::string_view("-00001-of-00002").size();
+constexpr const char *kShardPattern =
+    "-[0-9?][0-9?][0-9?][0-9?][0-9?]-of-[0-9?][0-9?][0-9?][0-9?][0-9?]";
 
 /// `path` without an ending such as "-00001-of-00002" or "-?????-of-00002".
 std::string withoutShard(const std::string &path) {
-  size_t start = path.size() - std::min(path.size(), kShardPattern.size());
-  return fnmatch(kShardPattern.c_str(), path.c_str() + start, 0)
+  size_t start = path.size() - std::min(path.size(), kShardLength);
+  return fnmatch(kShardPattern, path.c_str() + start, 0)
              ? path
              : path.substr(0, start);
 }
@@ -48,46 +43,12 @@ bool isTable(const std::string &path) {
   return isFile(path) && MappedFile::open(path)->bytes().ends_with(kTableMagic);
 }
 
-bool isPrefix(const std::string &path) {
-  return isPresent(path + ".index") ||
-         (!path.ends_with(".index") && isTable(path)) ||
-         (!isPresent(withoutShard(path)) &&
-          !withoutShard(path).ends_with(".data") &&
-          !shardsOf(withoutShard(path)).empty());
-}
-
-/// Checkpoints in `folder` are given by name alone. A state file often holds
-/// paths from another place or machine, so a copy in `folder` takes precedence.
-std::string localize(const std::string &listed, const fs::path &folder) {
-  std::string name = listed.substr(listed.find_last_of("/\\") + 1);
-  return !isPrefix(folder / name) && isPrefix(folder / listed) ? listed : name;
-}
-
-std::optional<proto::CheckpointState> readState(const fs::path &folder) {
-  std::string path = folder / kStateFile, storage;
-  if (!isFile(path))
-    return std::nullopt;
-  std::shared_ptr<const MappedFile> file = MappedFile::open(path);
-  if (isLfsPointer(file->bytes()))
-    throw refusal(path, ModelKind::LfsPointer);
-  std::string text(decodeText(file->bytes(), storage).value_or("?"));
-  // People edit the file, and leave the backslashes of Windows unescaped. Only
-  // an octal escape, for a byte that is not ASCII, is meant as one.
-  for (size_t i = 0; i < text.size(); ++i)
-    if (text[i] == '\\' &&
-        fnmatch("[23][0-7][0-7]", text.substr(i + 1, 3).c_str(), 0))
-      text[i] = '/';
-  proto::CheckpointState state;
-  if (parseTextProto(text, state) || state.model_checkpoint_path().empty())
-    return std::nullopt;
-  return state;
-}
-
 std::string findInFolder(const fs::path &folder) {
   std::optional<std::string> latest = latestCheckpoint(folder);
   if (latest && !checkpointFiles(*latest).empty())
     return *latest;
-  if (fs::path saved = folder / "variables" / "variables"; isPrefix(saved))
+  if (fs::path saved = folder / "variables" / "variables";
+      isCheckpointPrefix(saved))
     return saved;
   std::vector<std::string> prefixes;
   for (const std::string &name : listFolder(folder))
@@ -112,6 +73,14 @@ std::string findInFolder(const fs::path &folder) {
 
 } // namespace
 
+bool isCheckpointPrefix(const std::string &path) {
+  return isPresent(path + ".index") ||
+         (!path.ends_with(".index") && isTable(path)) ||
+         (!isPresent(withoutShard(path)) &&
+          !withoutShard(path).ends_with(".data") &&
+          !shardsOf(withoutShard(path)).empty());
+}
+
 std::string findCheckpointPrefix(const std::string &path) {
   if (isPresent(path + ".index"))
     return path;
@@ -130,52 +99,25 @@ std::string findCheckpointPrefix(const std::string &path) {
 
 bool namesCheckpoint(const std::string &path) {
   if (!isPresent(path))
-    return isPrefix(path);
+    return isCheckpointPrefix(path);
   // A shard holds only raw values, so its name is all that identifies it.
   return isTable(path) || withoutShard(path).ends_with(".data") ||
          (fs::path(path).filename() == kStateFile && readState(folderOf(path)));
 }
 
 std::optional<std::string> latestCheckpoint(const std::string &folder) {
-  std::optional<proto::CheckpointState> state = readState(folder);
+  std::optional<CheckpointState> state = readState(folder);
   if (!state)
     return std::nullopt;
-  return withoutShard(fs::path(folder) /
-                      localize(state->model_checkpoint_path(), folder));
+  return isPresent(state->latest + ".index") ? state->latest
+                                             : withoutShard(state->latest);
 }
 
-void recordCheckpoint(const std::string &prefix, int maxToKeep) {
-  fs::path folder = folderOf(prefix);
-  std::string latest = fs::path(prefix).filename();
-  FolderLock lock(folder);
-  std::vector<std::string> names;
-  if (std::optional<proto::CheckpointState> previous = readState(folder))
-    for (const std::string &listed : previous->all_model_checkpoint_paths())
-      if (std::string name = localize(listed, folder);
-          name != latest && isPrefix(folder / name) &&
-          !std::ranges::count(names, name))
-        names.push_back(name);
-  names.push_back(latest);
-  size_t dropped =
-      maxToKeep > 0 ? names.size() - std::min<size_t>(names.size(), maxToKeep)
-                    : 0;
-
-  proto::CheckpointState state;
-  state.set_model_checkpoint_path(latest);
-  state.mutable_all_model_checkpoint_paths()->Add(names.begin() + dropped,
-                                                  names.end());
-  std::string text;
-  google::protobuf::TextFormat::PrintToString(state, &text);
-  writeFile(folder / kStateFile, text);
-
-  for (const std::string &name : std::span(names).first(dropped)) {
-    if (name.find('/') != name.npos)
-      continue;
-    std::error_code ignored;
-    for (const std::string &file : checkpointFiles(folder / name))
-      fs::remove(file, ignored);
-    fs::remove(metaGraphPath(folder / name), ignored);
-  }
+void removeCheckpoint(const std::string &prefix) {
+  std::error_code ignored;
+  fs::remove(prefix + ".index", ignored);
+  for (const std::string &shard : shardsOf(prefix + ".data"))
+    fs::remove(shard, ignored);
 }
 
 std::vector<std::string> checkpointFiles(const std::string &prefix) {

@@ -1,10 +1,8 @@
-// Finds checkpoints, and keeps the `checkpoint` file that lists a folder's.
+// Finds checkpoints and their files.
 
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include "lib/Formats/CheckpointState.h"
 
 namespace kiln::formats {
 
@@ -14,6 +12,9 @@ namespace kiln::formats {
 /// that does not name one.
 std::string findCheckpointPrefix(const std::string &path);
 
+/// Whether there is a checkpoint, of either version, at the prefix `path`.
+bool isCheckpointPrefix(const std::string &path);
+
 /// Whether `path` is a checkpoint's prefix, a file of its values, or a state
 /// file.
 bool namesCheckpoint(const std::string &path);
@@ -22,10 +23,8 @@ bool namesCheckpoint(const std::string &path);
 /// such a file. The checkpoint may not exist.
 std::optional<std::string> latestCheckpoint(const std::string &folder);
 
-/// Makes `prefix` the latest in its folder's state file, atomically. Unless
-/// `maxToKeep` is zero, then deletes the oldest of the listed checkpoints in
-/// that folder, and their MetaGraphs, until that many are left.
-void recordCheckpoint(const std::string &prefix, int maxToKeep = 0);
+/// Deletes the index and shards of a V2 checkpoint, as far as it can.
+void removeCheckpoint(const std::string &prefix);
 
 /// The index and shards at `prefix` that exist, of either version.
 std::vector<std::string> checkpointFiles(const std::string &prefix);

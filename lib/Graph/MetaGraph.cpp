@@ -13,35 +13,64 @@ proto::AttrValue &attr(proto::NodeDef &node, const char *name) {
   return (*node.mutable_attr())[name];
 }
 
+proto::DataType dtypeIn(const proto::NodeDef &node, const char *name) {
+  return import::atNode(node, [&] {
+    if (auto *found = import::findAttr(node, name, proto::AttrValue::kType))
+      return import::withoutRef(found->type());
+    throw Error(Code::InvalidArgument,
+                std::string("requires attribute '") + name + "'");
+  });
+}
+
+proto::NodeDef tableOp(const proto::NodeDef &table, const std::string &op,
+                       const char *keyType, const char *valueType) {
+  proto::NodeDef node;
+  node.set_op(table.op().ends_with("V2") ? op + "V2" : op);
+  node.add_input(table.name());
+  attr(node, keyType).set_type(dtypeIn(table, "key_dtype"));
+  attr(node, valueType).set_type(dtypeIn(table, "value_dtype"));
+  return node;
+}
+
 struct Variable {
   std::string key, node;
   proto::DataType dtype;
   bool isResource;
 };
 
-std::vector<Variable> describeVariables(const proto::GraphDef &definition,
-                                        const SaverOptions &options) {
+struct Saved {
+  std::vector<Variable> variables;
+  std::vector<proto::NodeDef> tables;
+  /// One for each variable, and then two for each table.
+  std::vector<std::pair<std::string, proto::DataType>> entries;
+};
+
+Saved describeState(const proto::GraphDef &definition,
+                    const SaverOptions &options) {
   import::Library library(definition.library());
   import::Graph graph(definition, library);
-  std::vector<Variable> variables;
+  Saved saved;
+  decltype(saved.entries) ofTables;
   for (const auto &[key, handle] : options.variables) {
     const proto::NodeDef &node = graph.node(graph.get(handle.name()).node);
-    const proto::AttrValue *dtype = import::atNode(node, [&] {
-      if (auto *found =
-              import::findAttr(node, "dtype", proto::AttrValue::kType))
-        return found;
-      throw Error(Code::InvalidArgument, "requires attribute 'dtype'");
-    });
-    variables.push_back({key, node.name(), import::withoutRef(dtype->type()),
-                         node.op() == "VarHandleOp"});
+    if (isMutableTable(node.op())) {
+      saved.tables.push_back(node);
+      ofTables.emplace_back(key + kTableKeys, dtypeIn(node, "key_dtype"));
+      ofTables.emplace_back(key + kTableValues, dtypeIn(node, "value_dtype"));
+      continue;
+    }
+    saved.variables.push_back(
+        {key, node.name(), dtypeIn(node, "dtype"), node.op() == "VarHandleOp"});
+    saved.entries.emplace_back(key, saved.variables.back().dtype);
   }
-  return variables;
+  llvm::append_range(saved.entries, ofTables);
+  return saved;
 }
 
 /// Adds a saver's nodes to a MetaGraph, in a scope of their own.
 class SaverWriter {
 public:
-  SaverWriter(proto::MetaGraphDef &meta, std::vector<Variable> variables);
+  SaverWriter(proto::MetaGraphDef &meta, Saved saved);
 
   void addSave();
   void addRestore();
@@ -49,6 +78,7 @@ public:
 private:
   proto::NodeDef &add(const std::string &name, const char *op,
                       llvm::ArrayRef<std::string> inputs);
+  std::string add(proto::NodeDef node);
   std::string addConstant(const std::string &name, const Tensor &value);
   proto::NodeDef &addFileOp(const char *op);
   std::string addRead(const Variable &variable);
@@ -56,13 +86,13 @@ private:
   void listVariable(const Variable &variable, const std::string &assign);
 
   proto::MetaGraphDef &meta;
-  const std::vector<Variable> variables;
+  const Saved saved;
   NameTable names;
   std::string scope, filename, keys, slices;
 };
 
-SaverWriter::SaverWriter(proto::MetaGraphDef &meta, std::vector<Variable> saved)
-    : meta(meta), variables(std::move(saved)) {
+SaverWriter::SaverWriter(proto::MetaGraphDef &meta, Saved state)
+    : meta(meta), saved(std::move(state)) {
   for (const proto::NodeDef &node : meta.graph_def().node())
     names.insert(node.name());
   scope = names.freeScope("save") + "/";
@@ -75,10 +105,10 @@ SaverWriter::SaverWriter(proto::MetaGraphDef &meta, std::vector<Variable> saved)
   filename = fed.name();
   meta.mutable_saver_def()->set_filename_tensor_name(filename + ":0");
 
-  Tensor list(DType::String, {std::ssize(variables)});
+  Tensor list(DType::String, {std::ssize(saved.entries)});
   slices = addConstant("shape_and_slices", list);
-  std::ranges::transform(variables, list.mutableValues<std::string>().begin(),
-                         &Variable::key);
+  llvm::copy(llvm::make_first_range(saved.entries),
+             list.mutableValues<std::string>().begin());
   keys = addConstant("tensor_names", list);
 }
 
@@ -93,6 +123,12 @@ proto::NodeDef &SaverWriter::add(const std::string &name, const char *op,
   return node;
 }
 
+std::string SaverWriter::add(proto::NodeDef node) {
+  proto::NodeDef &added = add(node.op(), "", {});
+  node.set_name(added.name());
+  return (added = std::move(node)).name();
+}
+
 std::string SaverWriter::addConstant(const std::string &name,
                                      const Tensor &value) {
   proto::NodeDef &node = add(name, "Const", {});
@@ -103,8 +139,8 @@ std::string SaverWriter::addConstant(const std::string &name,
 
 proto::NodeDef &SaverWriter::addFileOp(const char *op) {
   proto::NodeDef &node = add(op, op, {filename, keys, slices});
-  for (const Variable &variable : variables)
-    attr(node, "dtypes").mutable_list()->add_type(variable.dtype);
+  for (const auto &[key, dtype] : saved.entries)
+    attr(node, "dtypes").mutable_list()->add_type(dtype);
   return node;
 }
 
@@ -125,8 +161,13 @@ std::string SaverWriter::addAssign(const Variable &variable,
 
 void SaverWriter::addSave() {
   proto::NodeDef &save = addFileOp("SaveV2");
-  for (const Variable &variable : variables)
+  for (const Variable &variable : saved.variables)
     save.add_input(addRead(variable));
+  for (const proto::NodeDef &table : saved.tables) {
+    std::string entries = add(exportTable(table));
+    save.add_input(entries);
+    save.add_input(entries + ":1");
+  }
   proto::NodeDef &done =
       add("control_dependency", "Identity", {filename, "^" + save.name()});
   attr(done, "T").set_type(proto::DT_STRING);
@@ -149,10 +190,16 @@ void SaverWriter::listVariable(const Variable &variable,
 void SaverWriter::addRestore() {
   std::string restore = addFileOp("RestoreV2").name();
   proto::NodeDef &all = add("restore_all", "NoOp", {});
-  for (auto [i, variable] : llvm::enumerate(variables)) {
-    std::string assign = addAssign(variable, restore + ":" + std::to_string(i));
+  int index = 0;
+  auto next = [&] { return restore + ":" + std::to_string(index++); };
+  for (const Variable &variable : saved.variables) {
+    std::string assign = addAssign(variable, next());
     all.add_input("^" + assign);
     listVariable(variable, assign);
+  }
+  for (const proto::NodeDef &table : saved.tables) {
+    std::string first = next();
+    all.add_input("^" + add(importTable(table, first, next())));
   }
   meta.mutable_saver_def()->set_restore_op_name(all.name());
 }
@@ -182,17 +229,35 @@ void describeTensors(
 
 } // namespace
 
+bool isMutableTable(const std::string &op) {
+  return op.starts_with("MutableHashTable");
+}
+
+proto::NodeDef exportTable(const proto::NodeDef &table) {
+  return tableOp(table, "LookupTableExport", "Tkeys", "Tvalues");
+}
+
+proto::NodeDef importTable(const proto::NodeDef &table, const std::string &keys,
+                           const std::string &values) {
+  proto::NodeDef node = tableOp(table, "LookupTableImport", "Tin", "Tout");
+  node.add_input(keys);
+  node.add_input(values);
+  return node;
+}
+
 proto::MetaGraphDef withSaver(proto::GraphDef graph,
                               const SaverOptions &options) {
-  std::vector<Variable> variables = describeVariables(graph, options);
+  Saved saved = describeState(graph, options);
   proto::MetaGraphDef meta;
   *meta.mutable_graph_def() = std::move(graph);
-  if (variables.empty())
+  if (saved.entries.empty())
     return meta;
-  SaverWriter writer(meta, std::move(variables));
+  SaverWriter writer(meta, std::move(saved));
   writer.addSave();
   writer.addRestore();
   meta.mutable_saver_def()->set_max_to_keep(options.maxToKeep);
+  meta.mutable_saver_def()->set_keep_checkpoint_every_n_hours(
+      options.keepEvery.count());
   meta.mutable_saver_def()->set_version(proto::SaverDef::V2);
   return meta;
 }

@@ -7,6 +7,17 @@
 
 namespace kiln::graph {
 
+/// A table is saved under its key with each of these endings.
+constexpr const char *kTableKeys = "-keys", *kTableValues = "-values";
+
+/// Whether an op of this type gives a table that a saver can cover.
+bool isMutableTable(const std::string &op);
+
+/// Nodes, without names, that give and that replace the entries of a table.
+proto::NodeDef exportTable(const proto::NodeDef &table);
+proto::NodeDef importTable(const proto::NodeDef &table, const std::string &keys,
+                           const std::string &values);
+
 /// `graph`, with nodes that save and restore the variables of `options`, a
 /// SaverDef that names them, and the collection "variables".
 proto::MetaGraphDef withSaver(proto::GraphDef graph,

@@ -8,6 +8,7 @@ kiln_add_library(KilnSession
   PlacementLog.cpp
   Plan.cpp
   PlanCache.cpp
+  SavedTables.cpp
   Saver.cpp
   Session.cpp
   Slicing.cpp

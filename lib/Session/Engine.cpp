@@ -1,6 +1,7 @@
 #include "lib/Session/Engine.h"
 
 #include "lib/Formats/FileError.h"
+#include "lib/Session/SavedTables.h"
 
 namespace kiln::session {
 namespace {
@@ -43,6 +44,8 @@ Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
   if (!initializes)
     return;
   model()->restore(*resources);
+  if (!options.model.checkpoint.empty())
+    restoreTables(*model(), resources);
   loadTime = Clock::now() - created;
   try {
     for (const import::Initializer &init : model()->initializers())

@@ -2,7 +2,7 @@
 
 #include "lib/Formats/ProtoParsing.h"
 #include "lib/Graph/GraphFormat.h"
-#include "lib/Import/GraphModel.h"
+#include "lib/Session/SavedTables.h"
 
 namespace kiln {
 namespace {
@@ -16,11 +16,13 @@ proto::GraphDef parse(std::string_view bytes) {
 
 /// The name of the node that each checkpoint key fills.
 std::map<std::string, std::string> savedNodes(const import::GraphModel &model) {
-  std::map<std::string, std::string> byVariable, byKey;
+  std::map<std::string, std::string> byVariable;
   for (const proto::NodeDef &node : model.graphDef().node())
     if (import::isVariable(node))
       byVariable.emplace(import::describeVariable(node).spec.name, node.name());
-  bool isPlain = !model.weights().needsSaverOps();
+  std::optional<session::TableNodes> tables = session::tablesOfSaver(model);
+  bool isPlain = tables.has_value();
+  auto byKey = tables.value_or(session::TableNodes());
   for (const import::SavedVariable &saved : model.variables()) {
     auto node = byVariable.find(saved.spec.name);
     isPlain = isPlain && saved.slice.empty() && node != byVariable.end() &&
@@ -28,10 +30,11 @@ std::map<std::string, std::string> savedNodes(const import::GraphModel &model) {
                   node->second;
   }
   if (!isPlain)
-    throw Error(Code::Unimplemented,
-                model.source().path +
-                    ": its saver restores more than whole variables, each from "
-                    "a key of its own; open the file with a Session instead");
+    throw Error(
+        Code::Unimplemented,
+        model.source().path +
+            ": its saver restores more than tables and whole variables, "
+            "each from a key of its own; open the file with a Session instead");
   return byKey;
 }
 
@@ -71,8 +74,11 @@ std::optional<Saver> importMetaGraph(Graph &graph, const std::string &path,
   if (saved.empty())
     return std::nullopt;
   SaverOptions settings;
-  if (model->metaGraph()->has_saver_def())
-    settings.maxToKeep = model->metaGraph()->saver_def().max_to_keep();
+  if (model->metaGraph()->has_saver_def()) {
+    const proto::SaverDef &saver = model->metaGraph()->saver_def();
+    settings.maxToKeep = saver.max_to_keep();
+    settings.keepEvery = Hours(saver.keep_checkpoint_every_n_hours());
+  }
   for (const auto &[key, node] : saved)
     settings.variables.emplace(key, nodes.at(node).output(0));
   return Saver(graph, std::move(settings));

@@ -4,6 +4,7 @@
 #include "lib/Formats/CheckpointPath.h"
 #include "lib/Session/Cancellation.h"
 #include "lib/Session/Engine.h"
+#include "lib/Session/SavedTables.h"
 
 namespace kiln {
 
@@ -83,7 +84,10 @@ std::vector<Tensor> Session::run(const Feeds &feeds,
 
 void Session::saveCheckpoint(const std::string &prefix) const {
   formats::writeCheckpoint(prefix, impl->whileOpen([](session::Engine &engine) {
-    return engine.model()->snapshot(*engine.state());
+    auto entries = engine.model()->snapshot(*engine.state());
+    llvm::append_range(
+        entries, session::snapshotTables(*engine.model(), engine.state()));
+    return entries;
   }));
   formats::recordCheckpoint(prefix);
 }

@@ -4,6 +4,11 @@
 #include "lib/Formats/Checkpoint.h"
 #include "lib/Formats/CheckpointPath.h"
 #include "lib/Formats/CheckpointWriter.h"
+#include "lib/Formats/Folder.h"
+#include "lib/Formats/ObjectIndex.h"
+
+#include <filesystem>
+#include <ranges>
 
 namespace kiln {
 namespace {
@@ -33,6 +38,31 @@ void refuseInTrace() {
                 "traced; do that between its calls");
 }
 
+void requireEager(const std::string &key, const Variable &variable) {
+  if (!variable.handle().hasValue())
+    throw Error(Code::InvalidArgument,
+                "'" + key + "' is a variable of a graph; use a Saver");
+}
+
+formats::ObjectIndex indexOf(const CheckpointReader &reader) {
+  std::optional<Tensor> encoded;
+  if (reader.contains(kObjectGraphKey))
+    encoded = reader.read(kObjectGraphKey);
+  return {encoded, reader.keys()};
+}
+
+/// TensorFlow cannot follow a graph to a key that is not spelt as its own are.
+std::optional<Tensor> objectGraphOf(const NamedVariables &variables) {
+  auto names = std::views::keys(variables);
+  std::vector<std::string> keys(names.begin(), names.end());
+  formats::ObjectIndex index(std::nullopt, keys);
+  if (std::ranges::any_of(keys, [&](const std::string &key) {
+        return index.keyAt(key) != key;
+      }))
+    return std::nullopt;
+  return encodeObjectGraph(index.objects());
+}
+
 } // namespace
 
 Checkpoint::Checkpoint(NamedVariables named, CheckpointOptions options)
@@ -41,9 +71,7 @@ Checkpoint::Checkpoint(NamedVariables named, CheckpointOptions options)
   if (variables.empty())
     throw Error(Code::InvalidArgument, "a checkpoint needs a variable");
   for (const auto &[key, variable] : variables)
-    if (!variable.handle().hasValue())
-      throw Error(Code::InvalidArgument,
-                  "'" + key + "' is a variable of a graph; use a Saver");
+    requireEager(key, variable);
 }
 
 std::string Checkpoint::save(const std::string &prefix,
@@ -54,6 +82,8 @@ std::string Checkpoint::save(const std::string &prefix,
   std::map<std::string, Tensor> tensors;
   for (const auto &[key, variable] : variables)
     tensors.emplace(key, variable.tensor());
+  if (std::optional<Tensor> objects = objectGraphOf(variables))
+    tensors.emplace(kObjectGraphKey, *objects);
   writeCheckpoint(path, tensors);
   recordCheckpoint(path, options.maxToKeep);
   return path;
@@ -62,13 +92,41 @@ std::string Checkpoint::save(const std::string &prefix,
 void Checkpoint::restore(const std::string &path) const {
   refuseInTrace();
   CheckpointReader reader(path);
+  std::optional<formats::ObjectIndex> index;
+  std::vector<std::pair<std::string, Variable>> byKey;
+  for (const auto &[key, variable] : variables) {
+    if (reader.contains(key)) {
+      byKey.emplace_back(key, variable);
+      continue;
+    }
+    if (!index)
+      index = indexOf(reader);
+    byKey.emplace_back(index->keyAt(key).value_or(key), variable);
+  }
+  reader.restore(byKey);
+}
+
+CheckpointReader::CheckpointReader(const std::string &path) {
+  checkPath(path);
+  prefix = formats::findCheckpointPrefix(path);
+  file = std::make_shared<formats::Checkpoint>(prefix);
+}
+
+ObjectGraph CheckpointReader::objects() const {
+  return indexOf(*this).objects();
+}
+
+void CheckpointReader::restore(
+    const std::vector<std::pair<std::string, Variable>> &variables) const {
+  refuseInTrace();
   std::vector<std::pair<Variable, Output>> assignments;
   for (const auto &[key, variable] : variables) {
-    Tensor value = reader.read(key);
+    requireEager(key, variable);
+    Tensor value = read(key);
     if (value.dtype() != variable.dtype() ||
         !variable.shape().isCompatibleWith(value.shape()))
       throw Error(Code::InvalidArgument,
-                  path + ": '" + key + "' is " +
+                  prefix + ": '" + key + "' is " +
                       std::string(nameOf(value.dtype())) + " " +
                       toString(value.shape()) + ", but its variable is " +
                       std::string(nameOf(variable.dtype())) + " " +
@@ -77,12 +135,6 @@ void Checkpoint::restore(const std::string &path) const {
   }
   for (const auto &[variable, value] : assignments)
     variable.assign(value);
-}
-
-CheckpointReader::CheckpointReader(const std::string &path) {
-  checkPath(path);
-  file = std::make_shared<formats::Checkpoint>(
-      formats::findCheckpointPrefix(path));
 }
 
 std::vector<std::string> CheckpointReader::keys() const { return file->keys(); }
@@ -115,6 +167,26 @@ void recordCheckpoint(const std::string &prefix, int maxToKeep) {
   if (formats::checkpointFiles(prefix).empty())
     throw Error(Code::NotFound, prefix + ": there is no such checkpoint");
   formats::recordCheckpoint(prefix, maxToKeep);
+}
+
+std::optional<CheckpointState> readCheckpointState(const std::string &folder) {
+  std::optional<CheckpointState> state = formats::readState(folder);
+  std::string path = std::filesystem::path(folder) / formats::kStateFile;
+  if (!state && formats::isPresent(path))
+    throw Error(Code::DataLoss,
+                path + ": it names no latest checkpoint; mend or delete it");
+  return state;
+}
+
+void writeCheckpointState(const std::string &folder,
+                          const CheckpointState &state) {
+  checkPrefix(state.latest);
+  formats::writeState(folder, state);
+}
+
+void deleteCheckpoint(const std::string &prefix) {
+  checkPrefix(prefix);
+  formats::removeCheckpoint(prefix);
 }
 
 std::optional<std::string> latestCheckpoint(const std::string &folder) {

@@ -7,6 +7,7 @@
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 
 namespace kiln::python {
 namespace {
@@ -15,14 +16,58 @@ using Signatures =
     std::map<std::string,
              std::pair<ConcreteFunction, std::vector<std::string>>>;
 
+/// Each object's children and key.
+using Objects =
+    std::vector<std::pair<decltype(SavedObject::children), std::string>>;
+/// Each checkpoint's prefix and time.
+using Entries = std::vector<std::pair<std::string, double>>;
+
+ObjectGraph toGraph(const Objects &objects) {
+  ObjectGraph graph;
+  for (const auto &[children, key] : objects)
+    graph.push_back({children, key});
+  return graph;
+}
+
+nb::list fromGraph(const ObjectGraph &graph) {
+  nb::list objects;
+  for (const SavedObject &object : graph) {
+    nb::list slots;
+    for (const auto &[variable, name, value] : object.slots)
+      slots.append(nb::make_tuple(variable, name, value));
+    objects.append(nb::make_tuple(object.children, object.key, slots));
+  }
+  return objects;
+}
+
+/// Sets `object.__class__`, which Python allows only between classes that were
+/// written in Python. One type must add nothing but methods to the other.
+void setClass(nb::handle object, const nb::type_object &type) {
+  PyTypeObject *from = Py_TYPE(object.ptr()),
+               *to = reinterpret_cast<PyTypeObject *>(type.ptr());
+  if (!(PyList_Check(object.ptr()) || PyDict_Check(object.ptr())) ||
+      (to->tp_base != from && from->tp_base != to) ||
+      to->tp_basicsize != from->tp_basicsize ||
+      to->tp_dictoffset != from->tp_dictoffset ||
+      to->tp_weaklistoffset != from->tp_weaklistoffset)
+    throw nb::type_error("the two classes differ in layout");
+  // An instance owns a reference to its type, unless that is built in.
+  if (PyType_HasFeature(to, Py_TPFLAGS_HEAPTYPE))
+    Py_INCREF(to);
+  Py_SET_TYPE(object.ptr(), to);
+  if (PyType_HasFeature(from, Py_TPFLAGS_HEAPTYPE))
+    Py_DECREF(from);
+}
+
 void bindSavedModels(nb::module_ &m) {
   m.def(
       "save_model",
-      [](const std::string &folder, const Signatures &given) {
+      [](const std::string &folder, const Signatures &given,
+         const NamedVariables &variables, const Objects &objects) {
         std::map<std::string, SavedSignature> signatures;
         for (const auto &[key, signature] : given)
           signatures.try_emplace(key, signature.first, signature.second);
-        saveModel(folder, signatures);
+        saveModel(folder, signatures, variables, toGraph(objects));
       },
       WithoutGil());
 
@@ -53,16 +98,39 @@ void bindCheckpoints(nb::module_ &m) {
       .def(nb::init<const std::string &>())
       .def("keys", &CheckpointReader::keys)
       .def("describe", &CheckpointReader::describe)
-      .def("read", &CheckpointReader::read, WithoutGil());
+      .def("read", &CheckpointReader::read, WithoutGil())
+      .def("objects",
+           [](const CheckpointReader &self) {
+             return fromGraph(self.objects());
+           })
+      .def("restore", &CheckpointReader::restore, WithoutGil());
+  m.def("encode_object_graph", [](const Objects &objects) {
+    return encodeObjectGraph(toGraph(objects));
+  });
   m.def("write_checkpoint", writeCheckpoint, WithoutGil());
-  m.def("record_checkpoint", recordCheckpoint, WithoutGil());
+  m.def("delete_checkpoint", deleteCheckpoint, WithoutGil());
   m.def("latest_checkpoint", latestCheckpoint);
+  m.def("read_checkpoint_state",
+        [](const std::string &folder)
+            -> std::optional<std::tuple<std::string, Entries, double>> {
+          std::optional<CheckpointState> state = readCheckpointState(folder);
+          if (!state)
+            return std::nullopt;
+          Entries all;
+          for (const auto &[prefix, time] : state->all)
+            all.emplace_back(prefix, time);
+          return std::tuple(state->latest, all, state->preservedUntil);
+        });
   m.def(
-      "restore_checkpoint",
-      [](NamedVariables variables, const std::string &path) {
-        Checkpoint(std::move(variables)).restore(path);
+      "write_checkpoint_state",
+      [](const std::string &folder, const Entries &all, double preservedUntil) {
+        CheckpointState state{.preservedUntil = preservedUntil};
+        for (const auto &[prefix, time] : all)
+          state.all.push_back({state.latest = prefix, time});
+        writeCheckpointState(folder, state);
       },
       WithoutGil());
+  m.def("set_class", setClass);
 }
 
 } // namespace

@@ -58,6 +58,15 @@ class GraphDef:
         return _native.graph_def_to_text(self._bytes)
 
 
+class Collection(list[Variable]):
+    """Some of a graph's variables. For a `Saver`, it also stands for those that came from
+    MetaGraphs, which have no `Variable` objects."""
+
+    def __init__(self, graph: Graph, variables: Iterable[Variable]) -> None:
+        super().__init__(variables)
+        self.imported = list(graph._imported)
+
+
 class Graph(_native.Graph):
     """A place where ops become nodes, for a `compat.v1.Session` to run later."""
 
@@ -65,6 +74,7 @@ class Graph(_native.Graph):
         super().__init__()
         self.seed: int | None = None
         self._variables: list[Variable] = []
+        self._imported: list[Operation] = []
 
     def as_default(self) -> contextlib.AbstractContextManager[Self]:
         """In a `with` block, this thread's ops join the graph."""

@@ -6,11 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfkiln import nest
+from tfkiln import _watch, nest
 from tfkiln._variable import Variable
-
-# The attribute by which a checkpoint waits for variables that a module has yet to create.
-PENDING_RESTORE = "_tf_pending_restore"
 
 
 class Module:
@@ -56,5 +53,4 @@ class Module:
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        if restore := vars(self).get(PENDING_RESTORE):
-            restore(value)
+        _watch.announce(self, [(name, value)])

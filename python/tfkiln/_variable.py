@@ -13,12 +13,9 @@ from tfkiln._tensor import Operation, Tensor, TensorLike, convert, convert_to_te
 from tfkiln.dtypes import _BY_NUMBER, DType, DTypeLike
 
 if TYPE_CHECKING:
-    from tfkiln._checkpoint import RestoreStatus
     from tfkiln._session import Session
 
 _BY_HANDLE: weakref.WeakValueDictionary[object, Variable] = weakref.WeakValueDictionary()
-# The restores that have values left for variables to come, oldest first.
-PENDING_RESTORES: weakref.WeakValueDictionary[int, RestoreStatus] = weakref.WeakValueDictionary()
 
 
 class IndexedSlices(NamedTuple):
@@ -34,8 +31,8 @@ class Variable(Operand):
     The methods that write return the variable or, in a graph, a tensor that does the write.
     """
 
-    # Whether a restore was pending at its creation, and it has been neither restored nor used.
-    _may_be_restored = False
+    # The serial number of the newest restore that has given it a value.
+    _restored_by = 0
 
     def __init__(
         self,
@@ -61,7 +58,6 @@ class Variable(Operand):
         except errors.InvalidArgumentError as error:
             raise ValueError(error.message) from None
         self._adopt(native, value._owner)
-        self._may_be_restored = bool(PENDING_RESTORES)
         if _context.thread.trace:
             _context.thread.trace.creates_variables = True
         if isinstance(self._owner, _native.Graph):
@@ -73,14 +69,6 @@ class Variable(Operand):
         self._native = native
         self._owner = owner
         _BY_HANDLE[self._identity()] = self
-
-    def _use(self) -> _native.Variable:
-        """Nothing tells a restore that a list has grown, so it looks before the first use."""
-        if self._may_be_restored:
-            for status in reversed(list(PENDING_RESTORES.values())):
-                status._restore_new()
-            self._may_be_restored = False
-        return self._native
 
     @staticmethod
     def _wrap(native: _native.Variable, owner: _native.Environment) -> Variable:
@@ -122,7 +110,7 @@ class Variable(Operand):
     @property
     def handle(self) -> Tensor:
         """For the functions of `raw_ops` that take a resource."""
-        return Tensor(self._use().handle, self._owner)
+        return Tensor(self._native.handle, self._owner)
 
     @property
     def op(self) -> Operation:
@@ -135,7 +123,7 @@ class Variable(Operand):
         return Operation(self._native.initializer, self._owner) if in_graph else None
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
-        return Tensor(self._use().read(), self._owner)
+        return Tensor(self._native.read(), self._owner)
 
     def read_value(self) -> Tensor:
         return self.__tf_tensor__()
@@ -148,15 +136,15 @@ class Variable(Operand):
 
     def assign(self, value: TensorLike, *, name: str | None = None) -> Any:
         try:
-            return self._after(self._use().assign(self._operand(value)), name)
+            return self._after(self._native.assign(self._operand(value)), name)
         except errors.InvalidArgumentError as error:
             raise ValueError(error.message) from None
 
     def assign_add(self, delta: TensorLike, *, name: str | None = None) -> Any:
-        return self._after(self._use().assign_add(self._operand(delta)), name)
+        return self._after(self._native.assign_add(self._operand(delta)), name)
 
     def assign_sub(self, delta: TensorLike, *, name: str | None = None) -> Any:
-        return self._after(self._use().assign_sub(self._operand(delta)), name)
+        return self._after(self._native.assign_sub(self._operand(delta)), name)
 
     def scatter_update(self, sparse_delta: IndexedSlices) -> Any:
         return self._scatter(raw_ops.ResourceScatterUpdate, "resource", *sparse_delta)

@@ -50,7 +50,7 @@ def _outline(structure: Any, check_types: bool = True) -> object:
         return None
     keys = tuple(sorted(structure)) if isinstance(structure, dict) else None
     children = tuple([_outline(child, check_types) for child in _children(structure)])
-    return type(structure) if check_types else None, keys, children
+    return structure.__class__ if check_types else None, keys, children
 
 
 def assert_same_structure(nest1: object, nest2: object, check_types: bool = True) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tfkiln import _context, _native, errors, nest
+from tfkiln import _context, _native, _objects, errors, nest
 from tfkiln._arrays import to_value
 from tfkiln._concrete import ConcreteFunction
 from tfkiln._function import Function
@@ -103,7 +103,7 @@ def load(
 
 
 def save(obj: object, export_dir: str | os.PathLike[str], signatures: Any = None) -> None:
-    """Writes signatures, and the variables that they use, as a SavedModel.
+    """Writes signatures, the variables that they use, and all those of `obj`, as a SavedModel.
 
     `signatures` is a concrete function, a function with an input signature, or a dictionary of
     those. By default it is the only function of `obj` that has an input signature.
@@ -113,7 +113,9 @@ def save(obj: object, export_dir: str | os.PathLike[str], signatures: Any = None
     if not isinstance(signatures, Mapping):
         signatures = {DEFAULT_SERVING_SIGNATURE_DEF_KEY: signatures}
     exported = {key: _export(key, function) for key, function in signatures.items()}
-    _native.save_model(os.fspath(export_dir), exported)
+    variables, objects = _objects.collect(obj)
+    natives = {key: variable._native for key, variable in variables.items()}
+    _native.save_model(os.fspath(export_dir), exported, natives, objects)
 
 
 def _only_function(obj: object) -> Function:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from typing import Any
 
 from tfkiln import _arrays, _native
@@ -36,7 +37,10 @@ def load_variable(ckpt_dir_or_file: Path, name: str) -> Any:
 
 
 class CheckpointManager:
-    """Saves into one folder, and deletes the oldest checkpoints beyond `max_to_keep`."""
+    """Saves into one folder, and deletes the oldest checkpoints beyond `max_to_keep`.
+
+    It deletes only its own, and those that an earlier manager left listed in the `checkpoint` file.
+    """
 
     def __init__(
         self,
@@ -51,18 +55,55 @@ class CheckpointManager:
         self.checkpoint = checkpoint
         self.directory = os.fspath(directory)
         self._prefix = os.path.join(directory, checkpoint_name)
-        self._max_to_keep = max_to_keep or 0
+        self._max_to_keep = max_to_keep
+
+        now = time.time()
+        state = _native.read_checkpoint_state(self.directory)
+        self._latest = state[0] if state else None
+        listed, preserved_until = state[1:] if state else ([], now - 1)
+        self._preserved_until = min(preserved_until, now)
+        # The prefix and time of each checkpoint that it may delete, by real path, oldest first.
+        self._kept = {
+            os.path.realpath(prefix): (prefix, written)
+            for prefix, written in listed
+            if min(written, now) > self._preserved_until and self._holds(prefix)
+        }
 
     @property
     def latest_checkpoint(self) -> str | None:
-        return latest_checkpoint(self.directory)
+        """The last that it has saved, or else the folder's latest when it was created."""
+        return self._latest
+
+    @property
+    def checkpoints(self) -> list[str]:
+        """Those that it may delete, oldest first."""
+        return [prefix for prefix, _ in self._kept.values()]
 
     def save(self, checkpoint_number: Any = None) -> str:
         number = None if checkpoint_number is None else int(checkpoint_number)
-        return self.checkpoint._save(self._prefix, number, self._max_to_keep)
+        path = self._latest = self.checkpoint._write_next(self._prefix, number)
+        self._kept.pop(os.path.realpath(path), None)
+        self._kept[os.path.realpath(path)] = path, time.time()
+        # What is about to go stays listed until it has, in case of a kill.
+        self._record()
+        if self._max_to_keep and (oldest := list(self._kept)[: -self._max_to_keep]):
+            for prefix in oldest:
+                _native.delete_checkpoint(prefix)
+                del self._kept[prefix]
+            self._record()
+        return path
 
     def restore_or_initialize(self) -> str | None:
         """Restores the latest checkpoint, if there is one, and returns its prefix."""
-        latest = self.latest_checkpoint
-        self.checkpoint.restore(latest)
-        return latest
+        self.checkpoint.restore(self._latest)
+        return self._latest
+
+    def _holds(self, prefix: str) -> bool:
+        """The state file is only data, so it cannot have another folder's files deleted."""
+        folder = os.path.realpath(os.path.dirname(prefix))
+        return folder in map(os.path.realpath, (self.directory, os.path.dirname(self._prefix)))
+
+    def _record(self) -> None:
+        _native.write_checkpoint_state(
+            self.directory, [*self._kept.values()], self._preserved_until
+        )

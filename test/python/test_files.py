@@ -1,4 +1,4 @@
-"""Checkpoints and models. test/oracle exchanges them with TensorFlow."""
+"""Models and savers. test/oracle exchanges them with TensorFlow."""
 
 from pathlib import Path
 
@@ -9,67 +9,6 @@ import tfkiln as tf
 
 DIGITS = Path(__file__).parents[2] / "examples/digits"
 v1 = tf.compat.v1
-
-
-class Training:
-    def __init__(self):
-        self.w = tf.Variable([1.0, -1.0])
-        self.optimizer = tf.optimizers.Adam(0.1)
-        self.checkpoint = tf.train.Checkpoint(w=self.w, optimizer=self.optimizer)
-
-    def step(self):
-        self.optimizer.apply_gradients([(self.w * self.w - 3, self.w)])
-        return self.w.numpy().tolist()
-
-
-def test_training_resumes_exactly(tmp_path):
-    first, second = Training(), Training()
-    first.step()
-    first.optimizer.learning_rate = 0.5
-    second.checkpoint.restore(first.checkpoint.save(tmp_path / "run")).assert_consumed()
-    assert [second.step(), second.step()] == [first.step(), first.step()]
-
-
-def test_a_manager_keeps_the_newest(tmp_path):
-    training = Training()
-    manager = tf.train.CheckpointManager(training.checkpoint, tmp_path, max_to_keep=2)
-    assert manager.restore_or_initialize() is None
-    for _ in range(3):
-        manager.save()
-    assert sorted(path.name for path in tmp_path.glob("*.index")) == [
-        "ckpt-2.index",
-        "ckpt-3.index",
-    ]
-    assert manager.restore_or_initialize() == str(tmp_path / "ckpt-3")
-
-
-def test_a_missing_value_fails_the_whole_restore(tmp_path):
-    path = tf.train.Checkpoint(a=tf.Variable(1)).write(tmp_path / "a")
-    target = tf.train.Checkpoint(a=tf.Variable(0), b=tf.Variable(0))
-    with pytest.raises(tf.errors.NotFoundError, match="b/"):
-        target.restore(path)
-    assert int(target.a) == 0
-
-
-def test_an_unused_value_warns(tmp_path):
-    path = tf.train.Checkpoint(a=tf.Variable(1), b=tf.Variable(2)).write(tmp_path / "a")
-    with pytest.warns(UserWarning, match="b/.ATTRIBUTES"):
-        tf.train.Checkpoint(a=tf.Variable(0)).restore(path)
-
-
-def test_a_variable_created_in_a_trace_is_restored(tmp_path):
-    class Lazy(tf.Module):
-        @tf.function
-        def __call__(self):
-            if not hasattr(self, "v"):
-                self.v = tf.Variable(0)
-            return self.v.assign_add(1)
-
-    first, second = Lazy(), Lazy()
-    first(), first()
-    status = tf.train.Checkpoint(second).restore(tf.train.Checkpoint(first).save(tmp_path / "a"))
-    assert int(second()) == 3
-    status.assert_consumed()
 
 
 def test_a_keras_model_runs():
@@ -113,6 +52,9 @@ def test_an_imported_saver_keeps_its_keys(tmp_path):
         saver.restore(session, path)
         handle = session.graph.get_tensor_by_name("a:0")
         assert session.run(tf.raw_ops.ReadVariableOp(resource=handle, dtype=tf.int32)) == 1
+        session.run(tf.Variable(3, name="head").initializer)
+        path = v1.train.Saver(v1.global_variables()).save(session, tmp_path / "tuned")
+        assert [key for key, _ in tf.train.list_variables(path)] == ["a", "b", "head"]
 
 
 def test_a_graph_is_written_as_text(tmp_path):
@@ -123,46 +65,24 @@ def test_a_graph_is_written_as_text(tmp_path):
     assert graph.as_graph_def().node[1] == ("y", "Neg", ["x"], "")
 
 
-class Lazy(tf.Module):
-    def __init__(self):
-        self.layers = []
+def test_a_model_keeps_the_variables_that_no_signature_uses(tmp_path):
+    def build(value):
+        model = tf.Module()
+        model.used, model.spare = tf.Variable(value), {"a": [tf.Variable(value + 1)]}
+        return model
 
-    def step(self, optimizer):
-        if not self.layers:
-            self.w = tf.Variable([1.0, 2.0])
-            self.layers.append(tf.Variable([3.0, 4.0]))
-        optimizer.apply_gradients([(v * v, v) for v in self.variables])
-        return [v.numpy().tolist() for v in self.variables]
-
-
-def test_late_variables_get_their_values_and_slots(tmp_path):
-    first, second = ((Lazy(), tf.optimizers.SGD(0.01, 0.9)) for _ in range(2))
-    Lazy.step(*first)
-    path = tf.train.Checkpoint(all=first).save(tmp_path / "run")
-    status = tf.train.Checkpoint(all=second).restore(path)
-    assert Lazy.step(*second) == Lazy.step(*first)
-    status.assert_consumed()
-    second[0].extra = tf.Variable(0.0)
-    with pytest.raises(AssertionError, match="all/0/extra"):
-        status.assert_consumed()
+    model, outside = build(7.0), tf.Variable(2.0)
+    tf.saved_model.save(model, tmp_path, tf.function(lambda: model.used * outside, []))
+    assert float(tf.saved_model.load(tmp_path).signatures["serving_default"]()["output_0"]) == 14
+    fresh = build(0.0)
+    tf.train.Checkpoint(fresh).restore(tmp_path).expect_partial()
+    assert (float(fresh.used), float(fresh.spare["a"][0])) == (7, 8)
 
 
-def test_a_late_variable_in_use_is_not_overwritten(tmp_path):
-    path = tf.train.Checkpoint(items=[tf.Variable(5.0)]).save(tmp_path / "run")
-    items = []
-    status = tf.train.Checkpoint(items=items).restore(path).expect_partial()
-    items.append(tf.Variable(0.0).assign_add(1))
-    with pytest.raises(AssertionError, match="items/0"):
-        status.assert_consumed()
-    assert items[0].numpy() == 1
-
-
-def test_a_checkpoint_and_its_root_take_late_attributes(tmp_path):
-    path = tf.train.Checkpoint(a=tf.Variable(1), b=tf.Variable(2)).write(tmp_path / "run")
-    root = tf.Module()
-    checkpoint = tf.train.Checkpoint(root)
-    checkpoint.restore(path)
-    checkpoint.a = first = tf.Variable(0)
-    del checkpoint
-    root.b = tf.Variable(0)
-    assert (int(first), int(root.b)) == (1, 2)
+def test_a_saver_refuses_two_variables_of_one_name():
+    variables = []
+    for _ in range(2):
+        with tf.Graph().as_default():
+            variables.append(tf.Variable(1, name="w"))
+    with pytest.raises(ValueError, match="'w'"):
+        v1.train.Saver(variables)

@@ -1,6 +1,7 @@
 // Functions as files, and files as functions. The oracle has TensorFlow load
 // them.
 
+#include "lib/Formats/Checkpoint.h"
 #include "test/unit/Eager/EagerFixture.h"
 
 namespace kiln::formats {
@@ -37,6 +38,18 @@ TEST_F(SavingTest, ASavedModelHasItsOwnVariables) {
   EXPECT_EQ(text(model.withSignature("bump")({}).at("output_0")), "1");
   EXPECT_EQ(text(model({{"x", matrix()[Range{1}]}}).at("y")), "[[27, 64]]");
   EXPECT_EQ(text(w) + text(count), "[0, 0]0");
+}
+
+TEST_F(SavingTest, ASavedModelHoldsTheVariablesThatItIsGiven) {
+  // Its key is the name of the variable that the function uses.
+  Variable spare(floats({8}), {.name = "w"});
+  saveModel(path("model"), {{"serving_default", predict}}, {{"w", spare}});
+  Session loaded(path("model"));
+  EXPECT_EQ(abridge(loaded.run({{"x", matrix().tensor()}}, {"output_0"})[0]),
+            "[[4, 18], [12, 36]]");
+  Checkpoint values(path("model/variables/variables"));
+  EXPECT_EQ(abridge(values.read("w")), "[8]");
+  EXPECT_EQ(abridge(values.read("w_1")), "[2, 3]");
 }
 
 TEST_F(SavingTest, AGraphDefIsFrozen) {

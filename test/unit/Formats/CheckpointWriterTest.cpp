@@ -93,10 +93,40 @@ TEST_F(SavedCheckpoints, OnlyTheNewestAreKept) {
     put("m-" + std::to_string(step) + ".meta", "");
     save("m-" + std::to_string(step), step, /*maxToKeep=*/2);
   }
-  EXPECT_EQ(get("checkpoint"), "model_checkpoint_path: \"m-3\"\n"
-                               "all_model_checkpoint_paths: \"m-2\"\n"
-                               "all_model_checkpoint_paths: \"m-3\"\n");
-  EXPECT_EQ(fileCount(), 7);
+  CheckpointState state = *readState(folder);
+  EXPECT_EQ(state.latest, path("m-3"));
+  ASSERT_EQ(state.all.size(), 2);
+  EXPECT_EQ(state.all[0].prefix, path("m-2"));
+  EXPECT_GT(state.all[0].time, state.preservedUntil);
+  // Four MetaGraphs, which are a saver's to delete.
+  EXPECT_EQ(fileCount(), 9);
+}
+
+TEST_F(SavedCheckpoints, OnlyMarkedOnesOfTheSameNameAreDeleted) {
+  for (const char *name : {"m-1", "other/m-2"})
+    save(name, 0);
+  put("checkpoint", "model_checkpoint_path: 'm-1'\n"
+                    "all_model_checkpoint_paths: ['other/m-2', 'm-1']\n"
+                    "all_model_checkpoint_timestamps: [9, 5]\n"
+                    "last_preserved_timestamp: 5");
+  put("m-4.data-notes-of-today", "");
+  save("m-3", 3);
+  for (int step : {4, 5})
+    for (std::string name : {"best-", "m-"})
+      save(name + std::to_string(step), step, /*maxToKeep=*/1);
+  for (const char *name : {"m-1", "other/m-2", "m-3", "m-5", "best-5"})
+    EXPECT_EQ(checkpointFiles(path(name)).size(), 2) << name;
+  EXPECT_EQ(fileCount(), 11);
+}
+
+TEST_F(SavedCheckpoints, ANameMayHoldAnyCharacter) {
+  int step = 0;
+  for (const char *name : {"ann's", "a\"b", R"(a\b\303)", "tab\t\n", "é\xff",
+                           "*?[", "a-00001-of-00002"}) {
+    save(name, ++step);
+    EXPECT_EQ(latestCheckpoint(folder), path(name));
+    EXPECT_EQ(latestStep(), step);
+  }
 }
 
 TEST_F(SavedCheckpoints, TheStateFileSurvivesAMove) {
@@ -107,6 +137,7 @@ TEST_F(SavedCheckpoints, TheStateFileSurvivesAMove) {
     put("checkpoint", "model_checkpoint_path: \"" + listed + "\"\r\n");
     EXPECT_EQ(latestStep(), 1) << listed;
   }
+  save("m", 4);
   save("sub/m", 3);
   put("checkpoint", "model_checkpoint_path: 'sub/m'");
   EXPECT_EQ(latestStep(), 3);

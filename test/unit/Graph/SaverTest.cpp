@@ -1,5 +1,6 @@
 #include "kiln/Saver.h"
 
+#include "kiln/GraphDef.h"
 #include "test/unit/Graph/GraphFixture.h"
 
 namespace kiln::formats {
@@ -47,6 +48,76 @@ TEST_F(SaverTest, KeepsTheLatestCheckpoints) {
   EXPECT_EQ(product(restored(path("run"))), "[30, 100]");
   EXPECT_EQ(product(Session(path("run"))), "[30, 100]");
   EXPECT_EQ(graph.operations().size(), 5);
+}
+
+TEST_F(SaverTest, DeletesOnlyWhatItWrote) {
+  assign({1, 2});
+  for (const char *name : {"best", "last"}) {
+    Saver saver(graph, {.maxToKeep = 2});
+    for (int step : {0, 1, 2})
+      saver.save(session, path(name), step);
+  }
+  Saver one(graph, {.maxToKeep = 1});
+  one.save(session, path("last"), 3);
+  one.save(session, path("./last"), 3);
+  for (std::string name : {"best-1", "best-2", "last-1", "last-2", "last-3"})
+    EXPECT_TRUE(exists(name + ".index")) << name;
+  EXPECT_EQ(fileCount(), 16);
+}
+
+TEST_F(SaverTest, AnImportedOneKeepsWhatItsFileAsksFor) {
+  assign({1, 2});
+  std::string first = Saver(graph, {.maxToKeep = 1, .keepEvery = Hours(0)})
+                          .save(session, path("first"));
+  Graph imported;
+  Saver saver = *importMetaGraph(imported, first + ".meta");
+  Session other(imported);
+  saver.restore(other, first);
+  for (int step : {1, 2})
+    saver.save(other, path("model"), step);
+  EXPECT_TRUE(exists("model-1.index"));
+}
+
+TEST_F(SaverTest, CoversMutableTables) {
+  Output table = ops.MutableHashTableV2(DType::Int32, DType::Float32);
+  Output keys = ops.constant<int>({2}, {3, 4});
+  ops.withName("found").LookupTableFindV2(table, keys, ops.constant(0.0f));
+  auto found = [](Session &&other) {
+    return abridge(other.run({}, {"found"})[0]);
+  };
+  assign({1, 2});
+  Saver(graph, {.variables = {{"w", w}}}).save(session, path("variables"));
+  session.run({{"x", floats({5, 6})}}, {},
+              {.targets = {ops.LookupTableInsertV2(table, keys, x).name()}});
+  Saver saver(graph);
+  std::string prefix = saver.save(session, path("model"));
+  EXPECT_EQ(found(restored(prefix)), "[5, 6]");
+  EXPECT_EQ(found(restored(path("variables"))), "[0, 0]");
+  EXPECT_EQ(found(Session(prefix)), "[5, 6]");
+  session.saveCheckpoint(path("own"));
+  EXPECT_EQ(found(Session(graph, {.model = {.checkpoint = path("own")}})),
+            "[5, 6]");
+  saver.exportSavedModel(session, path("saved"), {});
+  EXPECT_EQ(found(Session(path("saved"))), "[5, 6]");
+
+  Graph imported;
+  Session other(imported);
+  importMetaGraph(imported, prefix + ".meta")->restore(other, prefix);
+  EXPECT_EQ(found(std::move(other)), "[5, 6]");
+  EXPECT_ERROR(
+      saver.exportFrozenGraph(session, path("f.pb"), {graph.output("found")}),
+      Unimplemented, "table");
+}
+
+TEST_F(SaverTest, ASavedModelHasVariablesThatCameAfterItsSaver) {
+  Saver saver(graph);
+  Output late = ops.withName("late").VarHandleOp(DType::Float32, {2});
+  ops.withName("z").Mul(ops.ReadVariableOp(late, DType::Float32), x);
+  ops.withName("without_value").VarHandleOp(DType::Float32, {2});
+  session.run({{"x", floats({3, 4})}}, {},
+              {.targets = {set.name(), ops.AssignVariableOp(late, x).name()}});
+  saver.exportSavedModel(session, path("saved"), {});
+  EXPECT_EQ(product(Session(path("saved")), "x", "z"), "[30, 400]");
 }
 
 TEST_F(SaverTest, RestoringReachesCodeThatIsCompiledAlready) {

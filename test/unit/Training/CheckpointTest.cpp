@@ -67,6 +67,62 @@ TEST_F(Checkpoints, KeepTheNewest) {
   EXPECT_EQ(fileCount(), 5);
 }
 
+TEST_F(Checkpoints, LeaveThoseOfOtherNames) {
+  for (const char *name : {"best", "last"})
+    for (int step = 1; step <= 3; ++step)
+      Checkpoint({{"w", Variable(floats({1}))}}, {.maxToKeep = 2})
+          .save(path(name), step);
+  EXPECT_TRUE(CheckpointReader(path("best-2")).contains("w"));
+  EXPECT_EQ(fileCount(), 9);
+}
+
+TEST_F(Checkpoints, FollowTheObjectGraph) {
+  // As Keras saves a model with its optimiser, whose paths give the keys.
+  ObjectGraph objects = {{{{"model", 1}, {"optimizer", 2}}},
+                         {{{"a.b", 3}}},
+                         {{{"_iterations", 4},
+                           {"_learning_rate", 5},
+                           {"_trainable_variables", 6},
+                           {"momentums", 7}}},
+                         {.key = "variable"},
+                         {.key = "steps"},
+                         {.key = "rate"},
+                         {{{"0", 3}}},
+                         {{{"0", 8}}},
+                         {.key = "slot"}};
+  auto write = [&] {
+    writeCheckpoint(path("model"),
+                    {{kObjectGraphKey, encodeObjectGraph(objects)},
+                     {"variable", Tensor::of<float>({1}, {7})},
+                     {"steps", Tensor::of<int64_t>({}, {3})},
+                     {"rate", Tensor::of<float>({}, {0.5})},
+                     {"slot", Tensor::of<float>({1}, {2})}});
+  };
+  write();
+  for (const char *key :
+       {"model/a.b", "model/a..b/.ATTRIBUTES/VARIABLE_VALUE"}) {
+    Variable w(floats({0}));
+    SGD sgd(session, {.momentum = 0.9});
+    Checkpoint(sgd.withState({{key, w}})).restore(path("model"));
+    EXPECT_EQ(show(w), "float32[1] [7]");
+    EXPECT_EQ(show(sgd.slots(w).at("momentum")), "float32[1] [2]");
+    EXPECT_EQ(sgd.iterations().read().item<int64_t>(), 3);
+  }
+  Checkpoint astray({{"model/c", Variable(floats({0}))}});
+  EXPECT_ERROR(astray.restore(path("model")), NotFound, "model/c");
+  objects[1].children[0].second = 9;
+  write();
+  EXPECT_ERROR(astray.restore(path("model")), DataLoss, "object graph");
+}
+
+TEST_F(Checkpoints, HaveAnObjectGraphIfTheirKeysAreTensorFlows) {
+  Variable w(floats({1}));
+  std::string key = "model/w/.ATTRIBUTES/VARIABLE_VALUE";
+  CheckpointReader reader(Checkpoint({{key, w}}).save(path("model")));
+  EXPECT_EQ(reader.keys(), Keys({kObjectGraphKey, key}));
+  EXPECT_EQ(reader.objects().at(2).key, key);
+}
+
 TEST_F(Checkpoints, RestoreAllOrNothing) {
   writeCheckpoint(path("model"), {{"a", Tensor::of<float>({1}, {5})},
                                   {"b", Tensor::of<float>({2}, {6, 7})}});

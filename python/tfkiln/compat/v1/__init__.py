@@ -5,6 +5,7 @@ from collections.abc import Iterable as _Iterable
 import tfkiln as _tf
 from tfkiln import *  # noqa: F403
 from tfkiln._graph import (
+    Collection as _Collection,
     GraphDef as GraphDef,
     disable_eager_execution as disable_eager_execution,
     get_default_graph as get_default_graph,
@@ -34,12 +35,16 @@ def placeholder_with_default(
 
 
 def global_variables() -> list[_tf.Variable]:
-    """The variables that have been created in the default graph. Imported ones are not listed."""
-    return list(get_default_graph()._variables)
+    """The variables that have been created in the default graph.
+
+    Those of `import_meta_graph` are not listed, but a `Saver` of this list covers them too.
+    """
+    graph = get_default_graph()
+    return _Collection(graph, graph._variables)
 
 
 def trainable_variables() -> list[_tf.Variable]:
-    return [variable for variable in global_variables() if variable.trainable]
+    return _Collection(get_default_graph(), (v for v in global_variables() if v.trainable))
 
 
 def variables_initializer(

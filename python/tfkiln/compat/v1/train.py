@@ -8,10 +8,10 @@ from typing import Any
 
 from tfkiln import _native
 from tfkiln._checkpoint import Path
-from tfkiln._graph import get_default_graph
+from tfkiln._graph import Collection, get_default_graph
 from tfkiln._operand import Operand
 from tfkiln._session import Session
-from tfkiln._tensor import Tensor
+from tfkiln._tensor import Operation, Tensor
 from tfkiln._variable import Variable
 from tfkiln.io import write_graph
 from tfkiln.train import Checkpoint, latest_checkpoint, list_variables, load_variable
@@ -27,6 +27,14 @@ __all__ = [
 ]
 
 
+def _is_variable(op: Operation) -> bool:
+    return op.type in ("VarHandleOp", "VariableV2", "Variable")
+
+
+def _holds_state(op: Operation) -> bool:
+    return _is_variable(op) or op.type.startswith("MutableHashTable")
+
+
 class Saver:
     """Moves a graph's variables between its sessions and checkpoints."""
 
@@ -36,21 +44,24 @@ class Saver:
         *,
         max_to_keep: int | None = 5,
     ) -> None:
-        """By default, saves all that the default graph has so far, under their nodes' names."""
+        """By default, saves the variables and mutable tables that the default graph has so far."""
         graph = get_default_graph()
         handles: dict[str, Any] = {}
-        if var_list is None:
-            for op in graph.get_operations():
-                if op.type in ("VarHandleOp", "VariableV2", "Variable"):
-                    handles[op.name] = op.outputs[0]
-        elif isinstance(var_list, Mapping):
+        if isinstance(var_list, Mapping):
             handles = {key: variable.handle for key, variable in var_list.items()}
-        else:
-            handles = {variable.op.name: variable.handle for variable in var_list}
-        if not handles:
+        elif var_list is not None:
+            if isinstance(var_list, Collection):
+                handles = {op.name: op.outputs[0] for op in var_list.imported}
+            for variable in var_list:
+                name = variable.op.name
+                if handles.setdefault(name, variable.handle).graph is not variable.handle.graph:
+                    raise ValueError(f"two variables, of two graphs, are both named '{name}'")
+        if handles:
+            graph = next(iter(handles.values())).graph
+        elif var_list is not None or not any(map(_holds_state, graph.get_operations())):
             raise ValueError("there are no variables to save")
         self._native = _native.Saver(
-            next(iter(handles.values())).graph,
+            graph,
             {key: handle._output for key, handle in handles.items()},
             max_to_keep or 0,
         )
@@ -85,7 +96,10 @@ def import_meta_graph(
     if not os.path.exists(path):
         raise FileNotFoundError(f"there is no file {path}")
     inputs = {key: tensor._output for key, tensor in (input_map or {}).items()}
-    native = get_default_graph()._import_meta_graph(path, import_scope or "", inputs)
+    graph = get_default_graph()
+    start = len(graph._operations())
+    native = graph._import_meta_graph(path, import_scope or "", inputs)
+    graph._imported += filter(_is_variable, graph.get_operations()[start:])
     if native is None:
         return None
     saver = object.__new__(Saver)
