@@ -19,7 +19,7 @@ std::vector<std::pair<std::string, Tensor>> readNpz(const std::string &path);
 
 /// Writes an uncompressed `.npz` file whose keys are exactly the given names,
 /// which must differ. On failure, a previous file at `path` stays whole.
-/// Strings become `S` arrays, which cannot hold trailing zero bytes.
+/// Strings become `S` arrays, so one that ends in a zero byte is refused.
 void writeNpz(const std::string &path,
               const std::vector<std::pair<std::string, Tensor>> &tensors);
 

@@ -32,7 +32,7 @@ public:
       : options(options),
         model(session::ModelSource(options.modelPath, options.model).current()),
         machine{options.cpu, options.gpu, options.isSimulated},
-        library(machine), staging(options.folder) {
+        library(machine), staging(options.folder, compiled::kWeightsFile) {
     model->restore(resources);
   }
 
@@ -191,7 +191,7 @@ private:
   runtime::ResourceManager resources;
   jit::Machine machine;
   Library library;
-  Staging staging;
+  formats::FolderUpdate staging;
   Manifest manifest;
   /// Those that the programs name.
   std::set<std::string> variables;

@@ -1,2 +1,2 @@
-kiln_add_library(KilnAot Build.cpp EntryPoint.cpp Header.cpp Library.cpp Staging.cpp
+kiln_add_library(KilnAot Build.cpp EntryPoint.cpp Header.cpp Library.cpp
   LINK KilnSession)

@@ -2,7 +2,7 @@
 
 #include "lib/Compiled/Manifest.h"
 #include "lib/Formats/FileError.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
@@ -34,7 +34,8 @@ std::string Library::buildId() const {
   return llvm::toHex(hash.final<kBytes>(), /*LowerCase=*/true);
 }
 
-void Library::link(const Staging &staging, std::string linker) const {
+void Library::link(const formats::FolderUpdate &staging,
+                   std::string linker) const {
   if (const char *chosen = std::getenv("CC"); linker.empty())
     linker = !machine.isNative()
                  ? machine.triple().getArchName().str() + "-linux-gnu-gcc"
@@ -74,9 +75,8 @@ void Library::link(const Staging &staging, std::string linker) const {
           &problem))
     throw Error(Code::Unknown,
                 linker + " cannot link the library: " +
-                    (problem.empty()
-                         ? std::string(formats::MappedFile::open(log)->bytes())
-                         : problem));
+                    (problem.empty() ? std::string(formats::readFile(log).view)
+                                     : problem));
 }
 
 } // namespace kiln::aot

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/Aot/Staging.h"
+#include "lib/Formats/FolderUpdate.h"
 #include "lib/Jit/Compilation.h"
 
 namespace kiln::aot {
@@ -15,7 +15,7 @@ public:
   std::string buildId() const;
   /// Runs `linker`, which is a C compiler, or else the usual one for the CPU.
   /// Throws `Error`.
-  void link(const Staging &staging, std::string linker) const;
+  void link(const formats::FolderUpdate &staging, std::string linker) const;
 
 private:
   jit::Machine machine;

@@ -1,7 +1,8 @@
 # What an ahead-of-time build needs in order to run. None of it links LLVM, and
 # only libkiln-host links protobuf.
 
-add_library(KilnCompiled STATIC Manifest.cpp Model.cpp ProgramImage.cpp)
+add_library(KilnCompiled STATIC Manifest.cpp Model.cpp PrivateLibrary.cpp
+  ProgramImage.cpp)
 target_link_libraries(KilnCompiled PUBLIC KilnFiles)
 
 # kiln_add_shared(<name> <source>)

@@ -2,7 +2,7 @@
 
 #include "lib/Compiled/HostLibrary.h"
 #include "lib/Formats/FileError.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/Spool.h"
 #include "runtime/Shapes.h"
 
 #include <dlfcn.h>
@@ -33,11 +33,11 @@ Manifest readManifest(const std::string &folder) {
     throw Error(Code::NotFound,
                 folder + ": there is no " + kWeightsFile +
                     " here; give a folder that tf-compile wrote");
-  std::shared_ptr<const formats::MappedFile> file =
-      formats::MappedFile::open(path);
+  formats::InputFile file(path);
+  formats::Bytes bytes = formats::Spool().read(file, 0, file.size());
   Manifest manifest;
   try {
-    manifest = decode(file->bytes(), file->memory());
+    manifest = decode(bytes.view, bytes.owner);
   } catch (const Error &error) {
     throw formats::locate(path, error);
   }
@@ -51,31 +51,15 @@ Manifest readManifest(const std::string &folder) {
   return manifest;
 }
 
-Error loaderError() {
-  const char *reason = dlerror();
-  return {Code::FailedPrecondition, reason ? reason : "cannot load a library"};
-}
-
-void *addressIn(void *library, const char *symbol) {
-  if (void *address = dlsym(library, symbol))
-    return address;
-  throw loaderError();
-}
-
-std::shared_ptr<void> openLibrary(const std::string &folder,
-                                  const Manifest &manifest) {
-  // The loader knows a library by its path, whatever the current folder is.
-  std::string path = std::filesystem::absolute(folder) / kLibraryFile;
-  void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!handle)
-    throw loaderError();
-  std::shared_ptr<void> library(handle, dlclose);
-  if (static_cast<const char *>(addressIn(handle, kBuildSymbol)) !=
+std::shared_ptr<PrivateLibrary> openLibrary(const std::string &folder,
+                                            const Manifest &manifest) {
+  std::string path = folder + "/" + kLibraryFile;
+  auto library = std::make_shared<PrivateLibrary>(path);
+  if (static_cast<const char *>(library->addressOf(kBuildSymbol)) !=
       manifest.build)
     throw Error(Code::FailedPrecondition,
                 path + ": it comes from another compilation than " +
-                    kWeightsFile +
-                    ", or an earlier one is still open; copy the whole folder");
+                    kWeightsFile + "; copy the whole folder");
   return library;
 }
 
@@ -101,11 +85,13 @@ decltype(&kilnBindHostCall) loadHostLibrary() {
     dladdr(reinterpret_cast<void *>(&loadHostLibrary), &own);
     std::string path =
         std::filesystem::path(own.dli_fname).replace_filename(kHostLibrary);
-    void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-      throw formats::locate("the model makes host calls", loaderError());
-    return reinterpret_cast<decltype(&kilnBindHostCall)>(
-        addressIn(handle, "kilnBindHostCall"));
+    try {
+      static const auto *library = new PrivateLibrary(path);
+      return reinterpret_cast<decltype(&kilnBindHostCall)>(
+          library->addressOf("kilnBindHostCall"));
+    } catch (const Error &error) {
+      throw formats::locate("the model makes host calls", error);
+    }
   }();
   return entry;
 }
@@ -152,7 +138,7 @@ Model::Model(const std::string &folder, Options chosen)
 
 runtime::Program Model::instantiate(const ProgramImage &image) {
   auto addressOf = [&](const std::string &symbol) {
-    return addressIn(library.get(), symbol.c_str());
+    return library->addressOf(symbol.c_str());
   };
   auto bind = [&](const host::Site &site) {
     runtime::HostCallSite bound;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/Compiled/Manifest.h"
+#include "lib/Compiled/PrivateLibrary.h"
 #include "runtime/Executable.h"
 
 namespace kiln::compiled {
@@ -31,7 +32,7 @@ private:
 
   Options options;
   Manifest manifest;
-  std::shared_ptr<void> library;
+  std::shared_ptr<PrivateLibrary> library;
   std::shared_ptr<runtime::Gpu> gpu;
   runtime::ResourceManager resources;
   runtime::ThreadPool threads;

@@ -25,7 +25,7 @@ struct LoadedModel::State final : eager::Owned {
     eager::Gate::Pass pass(context->gate);
     const EagerConfig &config = context->config;
     engine = std::make_unique<session::Engine>(
-        path,
+        originOf(shared),
         SessionOptions{.model = options,
                        .threads = config.threads,
                        .timeout = config.timeout,
@@ -47,6 +47,15 @@ struct LoadedModel::State final : eager::Owned {
   State(const State &) = delete;
   State &operator=(const State &) = delete;
   ~State() { context->roster.leave(*this); }
+
+  /// Another signature comes from what was read, for the file may have changed.
+  session::ModelOrigin originOf(const State *shared) const {
+    if (shared)
+      if (auto loaded = std::dynamic_pointer_cast<const import::GraphModel>(
+              shared->engine->model()))
+        return import::loadGraphModel(loaded->original(), options);
+    return path;
+  }
 
   void release() override { engine.reset(); }
 

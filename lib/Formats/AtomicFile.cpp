@@ -1,11 +1,12 @@
 #include "lib/Formats/AtomicFile.h"
 
 #include "lib/Formats/FileError.h"
+#include "lib/Formats/Folder.h"
+#include "lib/Formats/InputFile.h"
 
 #include <cerrno>
 #include <fcntl.h>
 #include <filesystem>
-#include <random>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utility>
@@ -28,6 +29,14 @@ fs::path followLinks(const std::string &path) {
   throw systemError(path, "write", ELOOP);
 }
 
+/// To list a folder for each of its files would take quadratic time, so a long
+/// listing is paid for over the writes that follow it.
+void clearAbandonedAtTimes(const std::string &folder) {
+  constexpr size_t kNamesPerWrite = 256;
+  thread_local size_t debt = 0;
+  debt = debt > kNamesPerWrite ? debt - kNamesPerWrite : clearAbandoned(folder);
+}
+
 } // namespace
 
 AtomicFile::AtomicFile(std::string filePath) : path(std::move(filePath)) {
@@ -35,30 +44,20 @@ AtomicFile::AtomicFile(std::string filePath) : path(std::move(filePath)) {
   bool exists = stat(path.c_str(), &previous) == 0;
   if (exists && !S_ISREG(previous.st_mode)) {
     descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  } else {
-    target = followLinks(path);
-    fs::path folder = fs::path(target).parent_path();
-    std::random_device random;
-    do {
-      temporary = folder / (".tfkiln-" + std::to_string(random()) + ".tmp");
-      descriptor = open(temporary.c_str(),
-                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
-    if (descriptor >= 0 && exists)
-      fchmod(descriptor, previous.st_mode & 0777);
+    if (descriptor < 0)
+      throw systemError(path, "write", errno);
+    return;
   }
-  if (descriptor < 0 && errno == ENOENT)
-    throw Error(Code::NotFound, path + ": cannot write: its folder does not "
-                                       "exist; create the folder first");
-  if (descriptor < 0)
-    throw systemError(path, "write", errno);
+  target = followLinks(path);
+  clearAbandonedAtTimes(folderOf(target));
+  descriptor = temporary.emplace(folderOf(target), path).descriptor();
+  if (exists)
+    fchmod(descriptor, previous.st_mode & 0777);
 }
 
 AtomicFile::~AtomicFile() {
-  if (descriptor >= 0)
+  if (!temporary && descriptor >= 0)
     close(descriptor);
-  if (!temporary.empty())
-    unlink(temporary.c_str());
 }
 
 void AtomicFile::write(std::string_view bytes) {
@@ -72,16 +71,26 @@ void AtomicFile::write(std::string_view bytes) {
 }
 
 void AtomicFile::commit() {
-  bool replaces = !temporary.empty();
-  if ((replaces && fsync(descriptor)) || close(std::exchange(descriptor, -1)) ||
-      (replaces && rename(temporary.c_str(), target.c_str())))
+  int written = std::exchange(descriptor, -1);
+  if (temporary
+          ? fsync(written) || rename(temporary->path().c_str(), target.c_str())
+          : close(written))
     throw systemError(path, "write", errno);
-  temporary.clear();
+  temporary.reset();
 }
 
 void writeFile(const std::string &path, std::string_view bytes) {
   AtomicFile file(path);
   file.write(bytes);
+  file.commit();
+}
+
+void copyFile(const std::string &source, const std::string &path) {
+  constexpr uint64_t kStep = 1 << 20;
+  InputFile input(source);
+  AtomicFile file(path);
+  for (uint64_t done = 0; done < input.size(); done += kStep)
+    file.write(input.read(done, std::min(kStep, input.size() - done)).view);
   file.commit();
 }
 

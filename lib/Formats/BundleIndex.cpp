@@ -2,7 +2,7 @@
 
 #include "lib/Formats/AtomicFile.h"
 #include "lib/Formats/Crc32c.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 #include "lib/Formats/ModelKind.h"
 #include "lib/Formats/Varint.h"
 
@@ -89,11 +89,11 @@ leveldb::Status readTable(std::string_view bytes, BundleIndex &index) {
 } // namespace
 
 BundleIndex readBundleIndex(const std::string &path) {
-  std::shared_ptr<const MappedFile> file = MappedFile::open(path);
-  if (isLfsPointer(file->bytes()))
+  Bytes bytes = readFile(path);
+  if (isLfsPointer(bytes.view))
     throw refusal(path, ModelKind::LfsPointer);
   BundleIndex index;
-  if (leveldb::Status status = readTable(file->bytes(), index); !status.ok())
+  if (leveldb::Status status = readTable(bytes.view, index); !status.ok())
     throw Error(Code::DataLoss,
                 path + ": the checkpoint index is truncated or damaged (" +
                     status.ToString() + "); fetch or save it again");

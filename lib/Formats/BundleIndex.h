@@ -14,8 +14,6 @@ constexpr std::string_view kTableMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 /// Each key of a checkpoint's index, with its serialised entry.
 using BundleIndex = std::map<std::string, std::string, std::less<>>;
 
-constexpr int kBundleVersion = 1;
-
 /// The empty key holds the header, and keys of slices start with a zero byte.
 inline bool isTensorKey(std::string_view key) { return !key.empty() && key[0]; }
 

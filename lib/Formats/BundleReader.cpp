@@ -3,12 +3,13 @@
 #include "lib/Formats/BundleIndex.h"
 #include "lib/Formats/CheckpointReader.h"
 #include "lib/Formats/Crc32c.h"
+#include "lib/Formats/FileError.h"
 #include "lib/Formats/Folder.h"
-#include "lib/Formats/MappedFile.h"
 #include "lib/Formats/ModelKind.h"
 #include "lib/Formats/ProtoParsing.h"
 #include "lib/Formats/RawTensor.h"
 #include "lib/Formats/TensorProto.h"
+#include "lib/Formats/Versions.h"
 
 #include <mutex>
 
@@ -19,23 +20,28 @@ class BundleReader : public CheckpointReader {
 public:
   explicit BundleReader(std::string prefix);
 
-  Tensor read(std::string_view key, const Extents &slice) override {
+  Tensor read(std::string_view key, const Extents &slice,
+              Spool *spool) override {
     proto::BundleEntryProto entry = entryFor(key);
-    return readStored(entry.slices().empty() ? entry
-                                             : entryFor(sliceKey(key, slice)));
+    return readStored(
+        entry.slices().empty() ? entry : entryFor(sliceKey(key, slice)), spool);
+  }
+  void closeFiles() override {
+    std::scoped_lock lock(shardMutex);
+    shards.clear();
   }
 
 private:
   void readHeader(const std::string &path);
   proto::BundleEntryProto entryFor(std::string_view key) const;
-  std::shared_ptr<const MappedFile> shard(int number);
-  Tensor readStored(const proto::BundleEntryProto &entry);
+  std::shared_ptr<const InputFile> shard(int number);
+  Tensor readStored(const proto::BundleEntryProto &entry, Spool *spool);
 
   std::string prefix;
   BundleIndex index;
   int shardCount = 0;
   std::mutex shardMutex;
-  std::map<int, std::shared_ptr<const MappedFile>> shards;
+  std::map<int, std::shared_ptr<const InputFile>> shards;
 };
 
 BundleReader::BundleReader(std::string bundlePrefix)
@@ -67,11 +73,11 @@ void BundleReader::readHeader(const std::string &path) {
     throw Error(Code::Unimplemented,
                 path + ": the checkpoint is big-endian; load it in TensorFlow "
                        "on a little-endian machine and save it again");
-  if (header.version().min_consumer() > kBundleVersion)
-    throw Error(Code::Unimplemented,
-                path + ": the checkpoint needs a reader of format version " +
-                    std::to_string(header.version().min_consumer()) +
-                    "; save it with TensorFlow 2.19 or earlier");
+  try {
+    checkCheckpointVersions(header.version());
+  } catch (const Error &error) {
+    throw locate(path, error);
+  }
   shardCount = header.num_shards();
 }
 
@@ -83,7 +89,7 @@ proto::BundleEntryProto BundleReader::entryFor(std::string_view key) const {
   return entry;
 }
 
-std::shared_ptr<const MappedFile> BundleReader::shard(int number) {
+std::shared_ptr<const InputFile> BundleReader::shard(int number) {
   if (number < 0 || number >= shardCount)
     throw damagedCheckpoint("it is in shard " + std::to_string(number) +
                             ", but there are " + std::to_string(shardCount));
@@ -96,26 +102,31 @@ std::shared_ptr<const MappedFile> BundleReader::shard(int number) {
     throw Error(Code::NotFound, "its data file " + path +
                                     " is missing; copy every .data-* file "
                                     "along with the .index file");
-  return shards[number] = MappedFile::open(path);
+  if (constexpr size_t kMaxOpenShards = 64; shards.size() == kMaxOpenShards)
+    shards.clear();
+  return shards[number] = std::make_shared<InputFile>(path);
 }
 
-Tensor BundleReader::readStored(const proto::BundleEntryProto &entry) {
+Tensor BundleReader::readStored(const proto::BundleEntryProto &entry,
+                                Spool *spool) {
   DType dtype = toDType(entry.dtype());
   Shape shape = toShape(entry.shape()).value_or(Shape());
-  std::shared_ptr<const MappedFile> file = shard(entry.shard_id());
-  std::string_view bytes = file->bytes();
+  std::shared_ptr<const InputFile> file = shard(entry.shard_id());
   auto badShard = [&](const std::string &problem) {
-    return isLfsPointer(file->bytes())
+    return isLfsPointer(file->head(1024).view)
                ? refusal(file->path(), ModelKind::LfsPointer)
                : damagedCheckpoint(file->path() + " is " + problem);
   };
 
   uint64_t offset = entry.offset(), size = entry.size();
-  if (offset > bytes.size() || size > bytes.size() - offset)
-    throw badShard("truncated: it has " + std::to_string(bytes.size()) +
+  if (offset > file->size() || size > file->size() - offset)
+    throw badShard("truncated: it has " + std::to_string(file->size()) +
                    " bytes, but the tensor ends at byte " +
                    std::to_string(offset + size));
-  bytes = bytes.substr(offset, size);
+  Bytes stored = spool && dtype != DType::String
+                     ? spool->read(*file, offset, size)
+                     : file->read(offset, size);
+  std::string_view bytes = stored.view;
 
   std::vector<uint64_t> lengths;
   if (dtype == DType::String)
@@ -123,7 +134,7 @@ Tensor BundleReader::readStored(const proto::BundleEntryProto &entry) {
   if (maskCrc(crc32c(bytes, crcOfLengths(lengths))) != entry.crc32c())
     throw badShard("damaged: the tensor's checksum does not match");
   if (dtype != DType::String)
-    return tensorFromBytes(dtype, std::move(shape), bytes, file->memory());
+    return tensorFromBytes(dtype, std::move(shape), bytes, stored.owner);
 
   // The lengths have a checksum of their own, which the one above makes
   // redundant.

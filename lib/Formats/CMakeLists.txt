@@ -1,7 +1,7 @@
 # Links no LLVM, so that programs without the compiler can read tensor files.
 
 # The part that the runtime of ahead-of-time builds has too.
-add_library(KilnFiles STATIC Crc32c.cpp FileError.cpp MappedFile.cpp)
+add_library(KilnFiles STATIC Crc32c.cpp FileError.cpp InputFile.cpp Spool.cpp)
 target_link_libraries(KilnFiles PUBLIC KilnRuntime)
 if(KILN_RUNTIME_ONLY)
   return()
@@ -34,7 +34,9 @@ add_library(KilnFormats STATIC
   Checkpoint.cpp
   CheckpointPath.cpp
   CheckpointWriter.cpp
+  FileLock.cpp
   Folder.cpp
+  FolderUpdate.cpp
   InputConversion.cpp
   LegacyReader.cpp
   ModelFile.cpp
@@ -45,10 +47,12 @@ add_library(KilnFormats STATIC
   Npz.cpp
   ProtoParsing.cpp
   RawTensor.cpp
+  Temporary.cpp
   TensorLiteral.cpp
   TensorProto.cpp
   TensorSlices.cpp
   Unicode.cpp
+  Versions.cpp
   ${generated}
 )
 add_dependencies(KilnFormats KilnProtoGen)

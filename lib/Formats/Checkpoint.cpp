@@ -116,23 +116,31 @@ auto Checkpoint::at(std::string_view key, Action action) const {
 
 TensorSpec Checkpoint::describe(std::string_view key) const {
   return at(key, [&](const StoredTensor &tensor) {
-    return TensorSpec{std::string(key), dtypeFromNumber(tensor.type),
+    return TensorSpec{std::string(key), findDType(tensor.type),
                       shapeOf(tensor)};
   });
 }
 
-Tensor Checkpoint::read(std::string_view key, const std::string &slice) const {
+int Checkpoint::storedType(std::string_view key) const {
+  return at(key, [](const StoredTensor &tensor) { return tensor.type; });
+}
+
+void Checkpoint::closeFiles() const { reader->closeFiles(); }
+
+Tensor Checkpoint::read(std::string_view key, const std::string &slice,
+                        Spool *spool) const {
   return at(key, [&](const StoredTensor &tensor) {
     DType dtype = toDType(tensor.type);
     Extents region = regionOf(shapeOf(tensor), slice);
     std::vector<Piece> pieces = piecesOf(tensor, region);
     std::vector<Tensor> values;
     for (const Piece &piece : pieces) {
-      const Tensor &part =
-          values.emplace_back(reader->read(key, *piece.stored));
+      bool isWhole = piece.resolved == region;
+      const Tensor &part = values.emplace_back(
+          reader->read(key, *piece.stored, isWhole ? spool : nullptr));
       if (part.dtype() != dtype || part.shape() != sizesOf(piece.resolved))
         throw badPartitions("do not fit it");
-      if (piece.resolved == region)
+      if (isWhole)
         return part;
     }
     Tensor result(dtype, sizesOf(region));

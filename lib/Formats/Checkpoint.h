@@ -10,6 +10,7 @@
 namespace kiln::formats {
 
 class CheckpointReader;
+class Spool;
 
 /// Reads a V2 checkpoint, or "tensor bundle", which is `PREFIX.index` and its
 /// `PREFIX.data-*` shards, or else a V1 checkpoint. Copies are cheap, and all
@@ -27,11 +28,19 @@ public:
   /// The dtype and shape of the whole tensor.
   TensorSpec describe(std::string_view key) const;
 
-  /// The tensor, or the part that `slice` gives as in "200 2 100,50:-", after
-  /// verifying its checksum. Aligned numbers that were saved in one piece stay
-  /// in the mapped shard, which the tensor keeps alive. Throws NotFound for a
-  /// missing key or shard and DataLoss for damage.
-  Tensor read(std::string_view key, const std::string &slice = "") const;
+  /// The number of the `DataType` that the tensor is stored as. A quantised one
+  /// is described and read as its integers.
+  int storedType(std::string_view key) const;
+
+  /// A copy of the tensor, or of the part that `slice` gives as in
+  /// "200 2 100,50:-", after verifying its checksum. It is in `spool`, if there
+  /// is one, or else in memory. Throws NotFound for a missing key or shard and
+  /// DataLoss for damage.
+  Tensor read(std::string_view key, const std::string &slice = "",
+              Spool *spool = nullptr) const;
+
+  /// Closes the shards, until they are next needed.
+  void closeFiles() const;
 
 private:
   template <typename Action> auto at(std::string_view key, Action action) const;

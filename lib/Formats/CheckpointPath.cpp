@@ -3,7 +3,7 @@
 #include "lib/Formats/AtomicFile.h"
 #include "lib/Formats/BundleIndex.h"
 #include "lib/Formats/Folder.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 #include "lib/Formats/ModelKind.h"
 #include "lib/Formats/ProtoParsing.h"
 #include "lib/Formats/Unicode.h"
@@ -45,7 +45,8 @@ bool isFile(const std::string &path) {
 }
 
 bool isTable(const std::string &path) {
-  return isFile(path) && MappedFile::open(path)->bytes().ends_with(kTableMagic);
+  return isFile(path) &&
+         InputFile(path).tail(kTableMagic.size()).view == kTableMagic;
 }
 
 bool isPrefix(const std::string &path) {
@@ -67,10 +68,10 @@ std::optional<proto::CheckpointState> readState(const fs::path &folder) {
   std::string path = folder / kStateFile, storage;
   if (!isFile(path))
     return std::nullopt;
-  std::shared_ptr<const MappedFile> file = MappedFile::open(path);
-  if (isLfsPointer(file->bytes()))
+  Bytes bytes = readFile(path);
+  if (isLfsPointer(bytes.view))
     throw refusal(path, ModelKind::LfsPointer);
-  std::string text(decodeText(file->bytes(), storage).value_or("?"));
+  std::string text(decodeText(bytes.view, storage).value_or("?"));
   // People edit the file, and leave the backslashes of Windows unescaped. Only
   // an octal escape, for a byte that is not ASCII, is meant as one.
   for (size_t i = 0; i < text.size(); ++i)

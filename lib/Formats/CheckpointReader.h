@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kiln/Error.h"
+#include "lib/Formats/Spool.h"
 #include "lib/Formats/TensorSlices.h"
 #include "lib/Formats/proto/bundle.pb.h"
 
@@ -24,7 +25,9 @@ public:
 
   /// The values of one of the `slices` of a tensor. It is thread-safe. Errors
   /// give the cause alone, without the checkpoint or the key.
-  virtual Tensor read(std::string_view key, const Extents &slice) = 0;
+  virtual Tensor read(std::string_view key, const Extents &slice,
+                      Spool *spool) = 0;
+  virtual void closeFiles() {}
 
   std::map<std::string, StoredTensor, std::less<>> tensors;
 };

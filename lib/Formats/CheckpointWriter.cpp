@@ -7,16 +7,16 @@
 #include "lib/Formats/Crc32c.h"
 #include "lib/Formats/FileError.h"
 #include "lib/Formats/Folder.h"
-#include "lib/Formats/MappedFile.h"
 #include "lib/Formats/ProtoParsing.h"
 #include "lib/Formats/TensorProto.h"
 #include "lib/Formats/Varint.h"
+#include "lib/Formats/Versions.h"
 
 #include <filesystem>
-#include <set>
 #include <unistd.h>
 
 namespace kiln::formats {
+namespace fs = std::filesystem;
 namespace {
 
 using Entries = std::map<std::string, proto::BundleEntryProto>;
@@ -45,7 +45,7 @@ public:
     if (!isTensorKey(entry.key))
       throw Error(Code::InvalidArgument, "a tensor to save has no name");
     if (entry.slice.empty())
-      return addEntry(entries, entry.key, append(entry.values));
+      return addEntry(entries, entry.key, append(entry));
     SliceSpec spec = parseSliceSpec(entry.slice);
     Shape sizes = sizesOf(*resolve(spec.extents, spec.shape));
     if (sizes != entry.values.shape())
@@ -54,9 +54,9 @@ public:
                                              ", but its slice '" + entry.slice +
                                              "' has " + toString(sizes));
     if (sizes == spec.shape)
-      return addEntry(entries, entry.key, append(entry.values));
-    addEntry(entries, entry.key, describeSlice(entry.values.dtype(), spec));
-    addEntry(entries, sliceKey(entry.key, spec.extents), append(entry.values));
+      return addEntry(entries, entry.key, append(entry));
+    addEntry(entries, entry.key, describeSlice(entry, spec));
+    addEntry(entries, sliceKey(entry.key, spec.extents), append(entry));
   }
 
   Entries commit() {
@@ -65,16 +65,19 @@ public:
   }
 
 private:
-  static proto::BundleEntryProto describe(DType dtype, const Shape &shape) {
+  static proto::BundleEntryProto describe(const CheckpointEntry &saved,
+                                          const Shape &shape) {
+    auto type = static_cast<proto::DataType>(saved.storedType);
+    DType dtype = saved.values.dtype();
     proto::BundleEntryProto entry;
-    entry.set_dtype(toProto(dtype));
+    entry.set_dtype(findDType(type) == dtype ? type : toProto(dtype));
     *entry.mutable_shape() = toProto(shape);
     return entry;
   }
 
-  static proto::BundleEntryProto describeSlice(DType dtype,
+  static proto::BundleEntryProto describeSlice(const CheckpointEntry &saved,
                                                const SliceSpec &spec) {
-    proto::BundleEntryProto entry = describe(dtype, spec.shape);
+    proto::BundleEntryProto entry = describe(saved, spec.shape);
     proto::TensorSliceProto &slice = *entry.add_slices();
     for (auto [start, length] : spec.extents) {
       proto::TensorSliceProto::Extent &extent = *slice.add_extent();
@@ -85,11 +88,9 @@ private:
     return entry;
   }
 
-  proto::BundleEntryProto append(const Tensor &tensor) {
-    // Aligned values can be used where they are mapped.
-    constexpr uint64_t kAlignment = 64;
-    write(std::string(-size % kAlignment, '\0'));
-    proto::BundleEntryProto entry = describe(tensor.dtype(), tensor.shape());
+  proto::BundleEntryProto append(const CheckpointEntry &saved) {
+    const Tensor &tensor = saved.values;
+    proto::BundleEntryProto entry = describe(saved, tensor.shape());
     entry.set_offset(size);
     entry.set_crc32c(maskCrc(tensor.dtype() == DType::String
                                  ? writeStrings(tensor.values<std::string>())
@@ -147,50 +148,20 @@ int shardCountAt(const std::string &prefix) {
   }
 }
 
-/// Gives `shards` the names that they have in a checkpoint of `count` shards,
-/// and then switches to them by replacing the index.
-void install(const std::string &prefix, const Entries &entries,
-             const std::vector<std::string> &shards, int count) {
-  for (size_t number = 0; number < shards.size(); ++number) {
-    std::string name = shardPath(prefix, number, count);
-    unlink(name.c_str());
-    if (link(shards[number].c_str(), name.c_str()))
-      writeFile(name, MappedFile::open(shards[number])->bytes());
-  }
-  proto::BundleHeaderProto header;
-  header.set_num_shards(count);
-  header.mutable_version()->set_producer(kBundleVersion);
-  BundleIndex index{{"", header.SerializeAsString()}};
-  for (const auto &[key, entry] : entries)
-    index[key] = entry.SerializeAsString();
-  // A link there would lead the write out of the checkpoint's folder.
-  std::string staged = prefix + ".index-new";
-  unlink(staged.c_str());
-  writeBundleIndex(staged, index);
-  if (rename(staged.c_str(), (prefix + ".index").c_str()))
-    throw systemError(prefix + ".index", "write", errno);
-}
-
-/// Makes a checkpoint of files that have been written elsewhere.
-void publish(const std::string &prefix, const Entries &entries,
-             const std::vector<std::string> &shards) {
-  int count = static_cast<int>(shards.size());
-  // No one step can replace both an index and its shards. But the shards' names
-  // include their count, so a detour through another count frees those names.
-  if (shardCountAt(prefix) == count)
-    install(prefix, entries, shards, count + 1);
-  install(prefix, entries, shards, count);
-
-  std::set<std::string> current{prefix + ".index"};
-  for (int number = 0; number < count; ++number)
-    current.insert(shardPath(prefix, number, count));
+/// Removes the shards at `prefix` that its index, if any, does not count.
+void removeStrayShards(const std::string &prefix) {
+  int count = shardCountAt(prefix);
+  if (!count && isPresent(prefix + ".index"))
+    return;
+  std::string current = shardPath("", 0, count);
+  current.erase(0, current.find("-of-"));
   for (const std::string &file : checkpointFiles(prefix))
-    if (!current.contains(file))
+    if (file.starts_with(prefix + ".data-") && !file.ends_with(current))
       unlink(file.c_str());
 }
 
 std::string createFolderFor(const std::string &prefix) {
-  std::string name = std::filesystem::path(prefix).filename();
+  std::string name = fs::path(prefix).filename();
   if (name.empty() || name == "." || name == "..")
     throw Error(Code::InvalidArgument,
                 "'" + prefix +
@@ -200,37 +171,97 @@ std::string createFolderFor(const std::string &prefix) {
   return folderOf(prefix);
 }
 
-/// Removes a file when it goes out of scope, and any that is there at first.
-struct Staged {
-  explicit Staged(std::string name) : path(std::move(name)) {
-    unlink(path.c_str());
+/// One save's turn at a folder.
+class Publisher {
+public:
+  explicit Publisher(std::string name)
+      : prefix(std::move(name)), folder(createFolderFor(prefix)), lock(folder),
+        temporary(folder, prefix, kKind), workspace(temporary.workspace()) {
+    clearAbandoned(folder, kKind, [&](const std::string &left) {
+      for (const std::string &unfinished : listFolder(left + kNotes))
+        removeStrayShards(folder + "/" + unfinished);
+    });
   }
-  ~Staged() { unlink(path.c_str()); }
 
-  std::string path;
+  /// Where to write a shard.
+  std::string stagedShard() const { return workspace + "/shard"; }
+
+  /// Makes a checkpoint of files that have been written elsewhere.
+  void publish(const Entries &entries, const std::vector<std::string> &shards) {
+    createFolder(workspace + kNotes + fs::path(prefix).filename().native());
+    int count = static_cast<int>(shards.size());
+    try {
+      // No one step can replace both an index and its shards. But the shards'
+      // names include their count, so a detour through another count frees
+      // those names.
+      if (shardCountAt(prefix) == count)
+        install(entries, shards, count + 1);
+      install(entries, shards, count);
+    } catch (const Error &) {
+      removeStrayShards(prefix);
+      throw;
+    }
+    removeStrayShards(prefix);
+  }
+
+private:
+  static constexpr const char *kKind = "checkpoint";
+  /// A name in this folder of the workspace tells a later save which prefix a
+  /// kill may have left with stray shards.
+  static constexpr const char *kNotes = "/publishing/";
+
+  /// Gives `shards` the names that they have in a checkpoint of `count` shards,
+  /// and then switches to them by replacing the index.
+  void install(const Entries &entries, const std::vector<std::string> &shards,
+               int count) const {
+    proto::BundleHeaderProto header;
+    header.set_num_shards(count);
+    header.mutable_version()->set_producer(kCheckpointVersion);
+    BundleIndex index{{"", header.SerializeAsString()}};
+    for (const auto &[key, entry] : entries)
+      index[key] = entry.SerializeAsString();
+    writeBundleIndex(workspace + "/index", index);
+
+    for (size_t number = 0; number < shards.size(); ++number) {
+      std::string name = shardPath(prefix, number, count);
+      unlink(name.c_str());
+      if (link(shards[number].c_str(), name.c_str()))
+        copyFile(shards[number], name);
+    }
+    // Writing there would follow a link, out of the checkpoint's folder.
+    if (rename((workspace + "/index").c_str(), (prefix + ".index").c_str()))
+      throw systemError(prefix + ".index", "write", errno);
+  }
+
+  std::string prefix, folder;
+  FolderLock lock;
+  Temporary temporary;
+  std::string workspace;
 };
 
 } // namespace
 
 void writeCheckpoint(const std::string &prefix,
                      std::span<const CheckpointEntry> entries) {
-  FolderLock lock(createFolderFor(prefix));
-  Staged shard(prefix + ".data-new");
-  ShardWriter writer(shard.path);
-  for (const CheckpointEntry &entry : entries)
-    writer.add(entry);
-  publish(prefix, writer.commit(), {shard.path});
+  Publisher publisher(prefix);
+  try {
+    ShardWriter writer(publisher.stagedShard());
+    for (const CheckpointEntry &entry : entries)
+      writer.add(entry);
+    publisher.publish(writer.commit(), {publisher.stagedShard()});
+  } catch (const Error &error) {
+    throw locate(prefix, error);
+  }
 }
 
 void mergeCheckpoints(std::span<const std::string> sources,
                       const std::string &prefix) {
-  FolderLock lock(createFolderFor(prefix));
+  Publisher publisher(prefix);
   Entries entries;
   std::vector<std::string> shards;
   for (const std::string &source : sources) {
     std::error_code ignored;
-    if (std::filesystem::equivalent(source + ".index", prefix + ".index",
-                                    ignored))
+    if (fs::equivalent(source + ".index", prefix + ".index", ignored))
       throw Error(Code::InvalidArgument,
                   prefix + ": a checkpoint cannot be merged into itself");
     BundleIndex index = readBundleIndex(source + ".index");
@@ -248,7 +279,7 @@ void mergeCheckpoints(std::span<const std::string> sources,
       if (!isPresent(shards.emplace_back(shardPath(source, number, count))))
         throw systemError(shards.back(), "read", ENOENT);
   }
-  publish(prefix, entries, shards);
+  publisher.publish(entries, shards);
   for (const std::string &source : sources)
     for (const std::string &file : checkpointFiles(source))
       unlink(file.c_str());

@@ -1,5 +1,6 @@
 // Writes V2 checkpoints. At every moment, and so after a kill or a failure, a
-// prefix holds its previous checkpoint or the new one, whole. Neither function
+// prefix holds its previous checkpoint or the new one, whole. What a killed
+// save leaves is removed by the next in that folder. Neither function
 // touches the state file; see `recordCheckpoint`.
 
 #pragma once
@@ -15,6 +16,9 @@ struct CheckpointEntry {
   Tensor values;
   /// For one partition of a tensor, which part it is, as in "200 2 100,50:-".
   std::string slice;
+  /// The number of a quantised `DataType` whose integers `values` are. Zero, or
+  /// any type that does not match them, stores them as what they are.
+  int storedType = 0;
 };
 
 /// Writes one shard and its index, creating the folder if need be.

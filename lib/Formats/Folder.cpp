@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <fcntl.h>
 #include <filesystem>
-#include <sys/file.h>
-#include <unistd.h>
 
 namespace kiln::formats {
 namespace fs = std::filesystem;
@@ -33,6 +31,19 @@ std::vector<std::string> listFolder(const std::string &folder) {
   return names;
 }
 
+std::vector<std::string> listFilesBelow(const std::string &folder) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end;
+       !error && entry != end; entry.increment(error))
+    if (std::error_code ignored;
+        !fs::is_directory(entry->symlink_status(ignored)))
+      files.push_back(entry->path().lexically_relative(folder));
+  if (error)
+    throw systemError(folder, "list", error.value());
+  return files;
+}
+
 void createFolder(const std::string &folder) {
   std::error_code error;
   if (fs::create_directories(folder, error); error)
@@ -40,13 +51,10 @@ void createFolder(const std::string &folder) {
 }
 
 FolderLock::FolderLock(const std::string &folder)
-    : descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  if (descriptor < 0)
+    : lock(folder, O_RDONLY | O_DIRECTORY) {
+  if (!lock.isOpen())
     throw systemError(folder, "open the folder", errno);
-  while (flock(descriptor, LOCK_EX) && errno == EINTR)
-    continue;
+  lock.acquire();
 }
-
-FolderLock::~FolderLock() { close(descriptor); }
 
 } // namespace kiln::formats

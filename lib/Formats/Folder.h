@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lib/Formats/FileLock.h"
+
 #include <string>
 #include <vector>
 
@@ -13,6 +15,10 @@ std::string folderOf(const std::string &path);
 /// The names in `folder`, sorted. There are none if it does not exist.
 std::vector<std::string> listFolder(const std::string &folder);
 
+/// All that `folder` and those below it hold but folders, as relative paths.
+/// Links are listed, and not followed.
+std::vector<std::string> listFilesBelow(const std::string &folder);
+
 /// Creates `folder` and those above it, where they do not exist.
 void createFolder(const std::string &folder);
 
@@ -21,12 +27,9 @@ void createFolder(const std::string &folder);
 class FolderLock {
 public:
   explicit FolderLock(const std::string &folder);
-  FolderLock(const FolderLock &) = delete;
-  FolderLock &operator=(const FolderLock &) = delete;
-  ~FolderLock();
 
 private:
-  int descriptor;
+  FileLock lock;
 };
 
 } // namespace kiln::formats

@@ -2,8 +2,10 @@
 
 #include "lib/Formats/BundleIndex.h"
 #include "lib/Formats/CheckpointReader.h"
+#include "lib/Formats/FileError.h"
 #include "lib/Formats/ProtoParsing.h"
 #include "lib/Formats/TensorProto.h"
+#include "lib/Formats/Versions.h"
 
 namespace kiln::formats {
 namespace {
@@ -25,6 +27,11 @@ public:
     proto::SavedTensorSlices header;
     if (!parseBinaryProto(table[""], header) || !header.has_meta())
       throw damagedCheckpoint(path + ": its list of tensors is missing");
+    try {
+      checkCheckpointVersions(header.meta().versions());
+    } catch (const Error &error) {
+      throw locate(path, error);
+    }
     for (const auto &entry : header.meta().tensor()) {
       StoredTensor &tensor = tensors[entry.name()];
       tensor.type = entry.type();
@@ -35,7 +42,7 @@ public:
     slices.merge(table);
   }
 
-  Tensor read(std::string_view key, const Extents &slice) override {
+  Tensor read(std::string_view key, const Extents &slice, Spool *) override {
     auto found = slices.find(sliceKey(key, slice));
     proto::SavedTensorSlices stored;
     if (found == slices.end() || !parseBinaryProto(found->second, stored))

@@ -1,7 +1,6 @@
 #include "lib/Formats/ModelFile.h"
 
 #include "lib/Formats/Folder.h"
-#include "lib/Formats/MappedFile.h"
 #include "lib/Formats/ModelKind.h"
 #include "lib/Formats/ModelPath.h"
 #include "lib/Formats/ProtoParsing.h"
@@ -13,25 +12,35 @@ namespace kiln::formats {
 namespace {
 
 /// Parses `text` if the file is text, and otherwise its bytes.
-void parse(const MappedFile &file, std::optional<std::string_view> text,
-           const std::string &what, google::protobuf::Message &message,
-           std::string &skipped) {
+void parse(ModelFile &model, std::string_view bytes,
+           std::optional<std::string_view> text, const std::string &what,
+           google::protobuf::Message &message) {
   if (text) {
-    if (auto problem = parseTextProto(*text, message, &skipped))
+    if (auto problem = parseTextProto(*text, message, &model.skippedField))
       throw Error(Code::InvalidArgument,
-                  file.path() + ": cannot parse this text " + what + ": " +
+                  model.path + ": cannot parse this text " + what + ": " +
                       *problem +
                       "; correct it, or fetch it again if it is truncated");
-  } else if (file.bytes().size() > kMaxProtoSize) {
-    throw Error(Code::InvalidArgument,
-                file.path() + ": a " + what +
-                    " cannot exceed 2 GB; export a SavedModel that keeps its "
-                    "weights in variables");
-  } else if (!parseBinaryProto(file.bytes(), message)) {
-    throw Error(Code::DataLoss, file.path() + ": this " + what +
+  } else if (!parseBinaryProto(bytes, message)) {
+    throw Error(Code::DataLoss, model.path + ": this " + what +
                                     " is truncated or corrupt (it has " +
-                                    std::to_string(file.bytes().size()) +
+                                    std::to_string(bytes.size()) +
                                     " bytes); download or export it again");
+  }
+}
+
+/// Says what a file is that is too large to be a model, from its start.
+Error oversized(const InputFile &file) {
+  switch (ModelKind kind = classifyBinary(file.head(1 << 20).view)) {
+  case ModelKind::GraphDef:
+  case ModelKind::MetaGraph:
+  case ModelKind::SavedModel:
+  case ModelKind::Unknown:
+    return {Code::InvalidArgument,
+            file.path() + ": a graph cannot exceed 2 GB; export a SavedModel "
+                          "that keeps its weights in variables"};
+  default:
+    return refusal(file.path(), kind);
   }
 }
 
@@ -58,28 +67,33 @@ ModelFile readModelFile(const std::string &path) {
   model.path = found.file;
   model.folder = folderOf(model.path);
 
-  std::shared_ptr<const MappedFile> file = MappedFile::open(model.path);
+  InputFile file(model.path);
+  if (file.size() > kMaxProtoSize)
+    throw oversized(file);
+  if (file.size())
+    model.stamp = file.stamp();
+  Bytes bytes = file.readAll();
   std::string storage;
-  std::optional<std::string_view> text = decodeText(file->bytes(), storage);
+  std::optional<std::string_view> text = decodeText(bytes.view, storage);
   if (text && text->find_first_not_of(" \t\r\n") == text->npos)
     throw emptyError(model.path, "the file is empty");
 
   model.isText = text.has_value();
-  ModelKind kind = text ? classifyText(*text) : classifyBinary(file->bytes());
+  ModelKind kind = text ? classifyText(*text) : classifyBinary(bytes.view);
   switch (kind) {
   case ModelKind::Mlir:
     model.content = MlirText{std::string(*text)};
     return model;
   case ModelKind::SavedModel: {
     auto &savedModel = model.content.emplace<proto::SavedModel>();
-    parse(*file, text, "SavedModel", savedModel, model.skippedField);
+    parse(model, bytes.view, text, "SavedModel", savedModel);
     if (savedModel.meta_graphs().empty())
       throw emptyError(model.path, "the SavedModel has no graph");
     return model;
   }
   case ModelKind::MetaGraph: {
     auto &meta = model.content.emplace<proto::MetaGraphDef>();
-    parse(*file, text, "MetaGraph", meta, model.skippedField);
+    parse(model, bytes.view, text, "MetaGraph", meta);
     if (!hasOps(meta.graph_def()))
       throw emptyError(model.path, "the MetaGraph has no ops");
     model.checkpoint = found.checkpoint.empty() ? checkpointBeside(model.path)
@@ -88,7 +102,7 @@ ModelFile readModelFile(const std::string &path) {
   }
   case ModelKind::GraphDef: {
     auto &graph = model.content.emplace<proto::GraphDef>();
-    parse(*file, text, "GraphDef", graph, model.skippedField);
+    parse(model, bytes.view, text, "GraphDef", graph);
     if (!hasOps(graph))
       throw emptyError(model.path, "the graph has no ops");
     return model;
@@ -97,7 +111,7 @@ ModelFile readModelFile(const std::string &path) {
     // A graph may start with a field that is newer than this code.
     auto &graph = model.content.emplace<proto::GraphDef>();
     bool parsed = text ? !parseTextProto(*text, graph, &model.skippedField)
-                       : parseBinaryProto(file->bytes(), graph);
+                       : parseBinaryProto(bytes.view, graph);
     if (parsed && hasOps(graph))
       return model;
     [[fallthrough]];

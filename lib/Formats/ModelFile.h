@@ -1,8 +1,10 @@
 #pragma once
 
+#include "lib/Formats/InputFile.h"
 #include "lib/Formats/proto/graph.pb.h"
 #include "lib/Formats/proto/meta_graph.pb.h"
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -14,7 +16,7 @@ struct MlirText {
   std::string text;
 };
 
-/// A parsed model. It does not keep its file open or mapped. A model that was
+/// A parsed model. It does not keep its file open. A model that was
 /// built in memory has a `path` that names it in messages, and no `folder`.
 struct ModelFile {
   /// The file that was read, such as "model/3/saved_model.pb" for "model".
@@ -30,6 +32,8 @@ struct ModelFile {
   bool isText = false;
   /// Names a field of the text that is unknown and so is not in `content`.
   std::string skippedField;
+  /// Of the file, as it was read. A pipe has none.
+  std::optional<FileStamp> stamp;
 };
 
 /// Reads a binary or text GraphDef, MetaGraph or SavedModel, a SavedModel

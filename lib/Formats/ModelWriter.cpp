@@ -1,18 +1,15 @@
 #include "lib/Formats/ModelWriter.h"
 
 #include "lib/Formats/AtomicFile.h"
+#include "lib/Formats/CheckpointPath.h"
 #include "lib/Formats/FileError.h"
 #include "lib/Formats/Folder.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/FolderUpdate.h"
 #include "lib/Formats/ProtoParsing.h"
 
-#include <cstdio>
-#include <fcntl.h>
 #include <filesystem>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/text_format.h>
-#include <random>
-#include <set>
 
 namespace kiln::formats {
 namespace fs = std::filesystem;
@@ -25,35 +22,46 @@ Error tooLarge() {
           "weights in a checkpoint or a SavedModel"};
 }
 
-/// A folder beside `target`, which is removed with whatever it holds at the
-/// end.
-class StagingFolder {
-public:
-  explicit StagingFolder(const fs::path &target)
-      : path(target.parent_path() /
-             (".tfkiln-" + std::to_string(std::random_device()()) + ".tmp")) {
-    createFolder(path);
-  }
-  ~StagingFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
+constexpr const char *kGraphFile = "saved_model.pb";
+constexpr const char *kVariables = "variables/variables";
 
-  const fs::path path;
-};
+/// The files of the SavedModel in `folder` that belong to its graph and
+/// weights, and would be wrong for any others.
+std::vector<std::string> ownFiles(const fs::path &folder) {
+  std::vector<std::string> names{kGraphFile, "fingerprint.pb"};
+  for (fs::path file : checkpointFiles(folder / kVariables))
+    names.push_back(fs::path(kVariables).replace_filename(file.filename()));
+  return names;
+}
 
-void expectReplaceable(const std::string &folder) {
-  static const std::set<std::string> kParts = {
-      "assets",         "fingerprint.pb",    "keras_metadata.pb",
-      "saved_model.pb", "saved_model.pbtxt", "variables"};
-  std::vector<std::string> names = listFolder(folder);
-  bool isModel = isPresent(folder + "/saved_model.pb") ||
-                 isPresent(folder + "/saved_model.pbtxt");
-  for (const std::string &name : names)
-    if (!isModel || !kParts.contains(name))
-      throw Error(Code::AlreadyExists,
-                  folder + ": writing a SavedModel here would remove '" + name +
-                      "'; give a new or empty folder");
+bool isWithin(const fs::path &path, const fs::path &folder) {
+  return (path / "").native().starts_with((folder / "").native());
+}
+
+/// Copies all but the model itself and what is hidden, such as ".git". A link
+/// stays one unless it leads to a file of the folder, so that no model can
+/// bring a file from elsewhere into its copy.
+void copyOtherFiles(const fs::path &original, const fs::path &destination,
+                    const FolderUpdate &update) {
+  std::error_code error;
+  fs::path from = fs::canonical(original, error),
+           to = fs::canonical(destination, error);
+  if (from == to)
+    return;
+  std::vector<std::string> own = ownFiles(original);
+  own.emplace_back("saved_model.pbtxt");
+  own.emplace_back("variables");
+  for (const std::string &name : listFilesBelow(original)) {
+    if (name.starts_with('.') || std::ranges::count(own, name) ||
+        (isWithin(to, from) && isWithin(from / name, to)))
+      continue;
+    fs::path real = fs::weakly_canonical(from / name, error);
+    if (isWithin(real, from) && fs::is_regular_file(real, error))
+      update.copy(real, name);
+    else if (fs::is_symlink(from / name, error))
+      if (fs::create_symlink(real, update.place(name), error); error)
+        throw systemError(original / name, "copy", error.value());
+  }
 }
 
 } // namespace
@@ -115,30 +123,23 @@ void writeProto(const std::string &path, const pb::Message &message,
   writeFile(path, bytes);
 }
 
-void writeSavedModel(const std::string &folder, proto::MetaGraphDef graph,
+void writeSavedModel(const std::string &folder, const proto::SavedModel &model,
                      std::span<const CheckpointEntry> variables,
-                     std::span<const std::string> assets) {
-  expectReplaceable(folder);
-  createFolder(folder);
-  fs::path target = fs::canonical(folder);
-  StagingFolder staging(target);
+                     const std::string &original) {
+  FolderUpdate update(folder, kGraphFile);
+  writeProto(update.place(kGraphFile), model, Encoding::Binary);
+  writeCheckpoint(update.place(kVariables), variables);
+  if (!original.empty())
+    copyOtherFiles(original, folder, update);
+  update.commit(ownFiles(folder));
+}
+
+void writeSavedModel(const std::string &folder, proto::MetaGraphDef graph,
+                     std::span<const CheckpointEntry> variables) {
   proto::SavedModel model;
   model.set_saved_model_schema_version(1);
   *model.add_meta_graphs() = std::move(graph);
-  writeProto(staging.path / "saved_model.pb", model, Encoding::Binary);
-  writeCheckpoint(staging.path / "variables" / "variables", variables);
-  for (const std::string &asset : assets) {
-    fs::path copy = staging.path / "assets" / fs::path(asset).filename();
-    if (isPresent(copy))
-      throw Error(Code::InvalidArgument,
-                  asset + ": another asset has the same file name; rename one");
-    createFolder(copy.parent_path());
-    writeFile(copy, MappedFile::open(asset)->bytes());
-  }
-  if (rename(staging.path.c_str(), target.c_str()) &&
-      renameat2(AT_FDCWD, staging.path.c_str(), AT_FDCWD, target.c_str(),
-                RENAME_EXCHANGE))
-    throw systemError(folder, "replace", errno);
+  writeSavedModel(folder, model, variables);
 }
 
 } // namespace kiln::formats

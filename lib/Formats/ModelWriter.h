@@ -28,11 +28,17 @@ std::string encodeProto(const google::protobuf::Message &message,
 void writeProto(const std::string &path,
                 const google::protobuf::Message &message, Encoding encoding);
 
-/// Writes a SavedModel folder. `graph` has the tags, the signatures and, if
-/// there are `variables`, the saver that restores them. The files at `assets`
-/// are copied. An existing folder must be empty or hold only a SavedModel.
-void writeSavedModel(const std::string &folder, proto::MetaGraphDef graph,
+/// Writes a SavedModel folder. Each graph has its tags, its signatures and, if
+/// there are `variables`, the saver that restores them. If `original` names a
+/// SavedModel's folder, its assets and other files are copied too.
+///
+/// A model that is there is replaced. Every other file stays, also in `assets`.
+void writeSavedModel(const std::string &folder, const proto::SavedModel &model,
                      std::span<const CheckpointEntry> variables,
-                     std::span<const std::string> assets = {});
+                     const std::string &original = "");
+
+/// The same, for one graph.
+void writeSavedModel(const std::string &folder, proto::MetaGraphDef graph,
+                     std::span<const CheckpointEntry> variables);
 
 } // namespace kiln::formats

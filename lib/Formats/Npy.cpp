@@ -2,7 +2,7 @@
 
 #include "kiln/TensorFiles.h"
 #include "lib/Formats/FileError.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 #include "lib/Formats/ModelKind.h"
 #include "lib/Formats/RawTensor.h"
 #include "lib/Formats/Unicode.h"
@@ -268,8 +268,13 @@ EncodedNpy encodeNpy(const Tensor &tensor) {
               {static_cast<const char *>(tensor.data()), tensor.byteSize()}};
 
   size_t width = 1;
-  for (const std::string &text : tensor.values<std::string>())
+  for (const std::string &text : tensor.values<std::string>()) {
+    if (text.ends_with('\0'))
+      throw Error(Code::InvalidArgument,
+                  "a string ends in a zero byte, which .npy would cut off; "
+                  "write its bytes to a file, as --output NAME=@FILE does");
     width = std::max(width, text.size());
+  }
   expectFitsInMemory(tensor.size(), width);
   std::string bytes = encodeHeader('S', width, tensor.shape());
   for (const std::string &text : tensor.values<std::string>())
@@ -281,12 +286,11 @@ EncodedNpy encodeNpy(const Tensor &tensor) {
 
 kiln::Tensor kiln::readNpy(const std::string &path) {
   using namespace formats;
-  std::shared_ptr<const MappedFile> file = MappedFile::open(path);
-  if (isLfsPointer(file->bytes()))
+  Bytes bytes = readFile(path);
+  if (isLfsPointer(bytes.view))
     throw refusal(path, ModelKind::LfsPointer);
   try {
-    // The tensor gets a copy, because numpy.save rewrites files in place.
-    return decodeNpy(file->bytes(), /*owner=*/nullptr);
+    return decodeNpy(bytes.view, bytes.owner);
   } catch (const Error &error) {
     throw locate(path, error);
   }

@@ -17,6 +17,7 @@ struct EncodedNpy {
   std::string_view tail;
 };
 
+/// Throws if a string ends in a zero byte, which NumPy takes for padding.
 EncodedNpy encodeNpy(const Tensor &tensor);
 
 } // namespace kiln::formats

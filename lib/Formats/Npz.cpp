@@ -1,7 +1,7 @@
 #include "kiln/TensorFiles.h"
 #include "lib/Formats/AtomicFile.h"
 #include "lib/Formats/FileError.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 #include "lib/Formats/ModelKind.h"
 #include "lib/Formats/Npy.h"
 #include "lib/Formats/RawTensor.h"
@@ -124,8 +124,8 @@ void copySource(const std::string &path, zip_source_t *source,
 } // namespace
 
 std::vector<std::pair<std::string, Tensor>> readNpz(const std::string &path) {
-  std::shared_ptr<const MappedFile> file = MappedFile::open(path);
-  std::string_view bytes = file->bytes();
+  Bytes file = readFile(path);
+  std::string_view bytes = file.view;
   if (isLfsPointer(bytes))
     throw refusal(path, ModelKind::LfsPointer);
   if (!bytes.starts_with("PK")) {

@@ -129,7 +129,7 @@ std::optional<Shape> toShape(const proto::TensorShapeProto &message) {
   return shape;
 }
 
-DType toDType(proto::DataType type) {
+std::optional<DType> findDType(proto::DataType type) {
   // A quantised tensor is its integers; the range is always another tensor.
   constexpr std::pair<proto::DataType, DType> kQuantized[] = {
       {proto::DT_QINT8, DType::Int8},
@@ -140,7 +140,11 @@ DType toDType(proto::DataType type) {
   for (auto [quantized, integer] : kQuantized)
     if (type == quantized)
       return integer;
-  if (std::optional<DType> dtype = dtypeFromNumber(type))
+  return dtypeFromNumber(type);
+}
+
+DType toDType(proto::DataType type) {
+  if (std::optional<DType> dtype = findDType(type))
     return *dtype;
   if (type == proto::DT_INVALID)
     throw Error(Code::InvalidArgument, "the tensor has no dtype");

@@ -30,7 +30,11 @@ proto::NodeDef constantNode(const std::string &name, proto::TensorProto value);
 /// size is below -1.
 std::optional<Shape> toShape(const proto::TensorShapeProto &message);
 
-/// Throws Unimplemented unless tensors can hold `type`.
+/// The dtype that holds `type`, if any does. A quantised type has its
+/// integers'.
+std::optional<DType> findDType(proto::DataType type);
+
+/// The same, but throws Unimplemented unless tensors can hold `type`.
 DType toDType(proto::DataType type);
 
 } // namespace kiln::formats

@@ -4,6 +4,7 @@
 #include "lib/Formats/TensorProto.h"
 #include "lib/Freeze/Values.h"
 #include "lib/Freeze/VariableFolder.h"
+#include "lib/Import/GraphInterface.h"
 
 #include "llvm/Support/Regex.h"
 
@@ -13,34 +14,21 @@ namespace kiln::freeze {
 using namespace import;
 namespace {
 
-bool isTable(const proto::NodeDef &node) {
-  return StringRef(node.op()).contains("HashTable");
-}
-
-bool fillsTable(const Graph &graph, const Schedule::Step &step) {
-  StringRef op = graph.node(step.node).op();
-  return (op.starts_with("InitializeTable") ||
-          op.starts_with("LookupTableImport") || callFormOf(op) ||
-          graph.library().find(op)) &&
-         none_of(step.inputs, [&](Port input) {
-           return graph.node(input.node).op().starts_with("Restore");
-         });
-}
-
 class Freezer {
 public:
-  Freezer(const GraphModel &model, runtime::ResourceManager *live)
+  Freezer(const GraphModel &model, runtime::ResourceManager *live,
+          Updates updates)
       : model(model), graph(model.nodes()), values(model, live),
-        folder(graph.library()) {}
+        folder(graph.library()), updates(updates) {}
 
   FrozenGraph run(ArrayRef<std::string> names, ArrayRef<Port> outputs) {
-    SmallVector<Port> initializers = findTableInitializers(outputs),
+    SmallVector<Port> initializers = findTableInitializers(model, outputs),
                       roots(outputs);
     append_range(roots, initializers);
     proto::GraphDef edited;
     *edited.mutable_node() =
         folder.foldGraph(graph, roots, values.initialAssignments());
-    append_range(frozen.droppedUpdates, folder.written());
+    noteDroppedUpdates();
     copyNeededNodes(edited, roots);
     for (auto [name, port] : zip(names, outputs))
       frozen.outputs.push_back(nameOutput(name, port));
@@ -52,7 +40,7 @@ public:
   }
 
 private:
-  SmallVector<Port> findTableInitializers(ArrayRef<Port> outputs) const;
+  void noteDroppedUpdates();
   void copyNeededNodes(proto::GraphDef &edited, ArrayRef<Port> roots);
   void makeConstant(proto::NodeDef &node, const Tensor &value);
   std::string nameOutput(const std::string &name, Port port);
@@ -63,43 +51,22 @@ private:
   const Graph &graph;
   Values values;
   VariableFolder folder;
+  Updates updates;
   FrozenGraph frozen;
   std::set<std::string> nodeNames, functionNames;
 };
 
-/// The nodes that fill the tables which `outputs` use. Where the model has no
-/// init op to say which those are, calls cannot be told from lookups.
-SmallVector<Port> Freezer::findTableInitializers(ArrayRef<Port> outputs) const {
-  std::set<int> tables;
-  for (const Schedule::Step &step : graph.schedule(outputs).steps) {
-    const proto::NodeDef &node = graph.node(step.node);
-    if (!isTable(node))
-      continue;
-    if (node.op().starts_with("Mutable") && model.weights().needsSaverOps())
-      throw Error(
-          Code::Unimplemented,
-          describe(node) +
-              ": a table that is kept in the checkpoint cannot be frozen");
-    tables.insert(step.node);
+void Freezer::noteDroppedUpdates() {
+  const Uses &uses = folder.uses();
+  for (const auto &[variable, writer] : uses.written) {
+    if (updates == Updates::Refuse && uses.read.contains(variable))
+      throw Error(Code::FailedPrecondition,
+                  writer + ": it updates variable '" + variable +
+                      "', which the next run reads; keep the model's "
+                      "checkpoint instead, or let tf-model freeze "
+                      "--drop-updates make every run give what the first does");
+    frozen.droppedUpdates.push_back(variable);
   }
-  if (tables.empty())
-    return {};
-  SmallVector<Port> roots, initializers;
-  if (auto init =
-          model.metaGraph() ? findInitOp(*model.metaGraph()) : std::nullopt)
-    roots.push_back(graph.get(*init));
-  else
-    for (int number = 0; number < graph.size(); ++number)
-      if (StringRef op = graph.node(number).op();
-          op.starts_with("InitializeTable") ||
-          op.starts_with("LookupTableImport"))
-        roots.push_back({number, Port::kControl});
-  for (const Schedule::Step &step : graph.schedule(roots).steps)
-    if (fillsTable(graph, step) && any_of(step.inputs, [&](Port input) {
-          return tables.contains(input.node);
-        }))
-      initializers.push_back({step.node, Port::kControl});
-  return initializers;
 }
 
 void Freezer::copyNeededNodes(proto::GraphDef &edited, ArrayRef<Port> roots) {
@@ -121,7 +88,12 @@ void Freezer::copyNeededNodes(proto::GraphDef &edited, ArrayRef<Port> roots) {
 }
 
 void Freezer::makeConstant(proto::NodeDef &node, const Tensor &value) {
-  node = formats::constantNode(node.name(), formats::toProto(value));
+  proto::TensorProto message = formats::toProto(value);
+  // A quantised variable holds plain integers.
+  if (auto *declared = findAttr(node, "dtype", proto::AttrValue::kType);
+      declared && formats::findDType(declared->type()) == value.dtype())
+    message.set_dtype(declared->type());
+  node = formats::constantNode(node.name(), std::move(message));
   if (value.dtype() == DType::String && value.rank() == 0)
     if (const std::string &text = value.values<std::string>().front();
         values.isAsset(text) && !is_contained(frozen.assets, text))
@@ -142,7 +114,8 @@ std::string Freezer::nameOutput(const std::string &name, Port port) {
   node.set_name(name);
   node.set_op("Identity");
   node.add_input(tensor);
-  (*node.mutable_attr())["T"].set_type(formats::toProto(*declared->dtype));
+  (*node.mutable_attr())["T"].set_type(
+      dataTypeOf(graph, port).value_or(formats::toProto(*declared->dtype)));
   return name;
 }
 
@@ -187,11 +160,11 @@ void Freezer::copyFunctionsOf(proto::NodeDef &root) {
 } // namespace
 
 FrozenGraph freeze(const GraphModel &model, ArrayRef<std::string> outputs,
-                   runtime::ResourceManager *live) {
+                   runtime::ResourceManager *live, Updates updates) {
   auto ports = map_to_vector(
       outputs, [&](const std::string &name) { return model.findOutput(name); });
   try {
-    return Freezer(model, live).run(outputs, ports);
+    return Freezer(model, live, updates).run(outputs, ports);
   } catch (const Error &error) {
     throw formats::locate("cannot freeze " + model.source().path, error);
   }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "lib/Import/GraphModel.h"
+#include "lib/Freeze/Tables.h"
 
 namespace kiln::freeze {
 
-/// The node of a frozen graph that fills its tables, as in TensorFlow.
-constexpr const char *kTableInitializer = "init_all_tables";
+/// What becomes of an update that only a later run would see.
+enum class Updates { Refuse, Drop };
 
 struct FrozenGraph {
   proto::GraphDef graph;
@@ -21,12 +21,12 @@ struct FrozenGraph {
 };
 
 /// What `outputs` need of a model, with each variable as a constant of the same
-/// name. Updates of variables are dropped. Throws if one would be seen by an
-/// output of the same run, for the frozen graph would then compute something
-/// else. Values come from `live`, if that is not null, rather than from the
-/// checkpoint.
+/// name. Values come from `live`, if that is not null, rather than from the
+/// checkpoint. Throws, naming the node, if the frozen graph would compute
+/// something else, as when the outputs both read and update a variable.
 FrozenGraph freeze(const import::GraphModel &model,
                    llvm::ArrayRef<std::string> outputs,
-                   runtime::ResourceManager *live = nullptr);
+                   runtime::ResourceManager *live = nullptr,
+                   Updates updates = Updates::Refuse);
 
 } // namespace kiln::freeze

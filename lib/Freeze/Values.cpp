@@ -1,6 +1,9 @@
 #include "lib/Freeze/Values.h"
 
 #include "lib/Formats/TensorProto.h"
+#include "lib/Freeze/Effects.h"
+#include "lib/Freeze/NodeEdits.h"
+#include "lib/Import/GraphInterface.h"
 #include "runtime/Gpu/Gpu.h"
 
 #include <filesystem>
@@ -18,29 +21,53 @@ Values::Values(const GraphModel &model, runtime::ResourceManager *live)
         std::filesystem::absolute(path.values<std::string>().front());
   if (std::optional<std::string> init =
           model.metaGraph() ? findInitOp(*model.metaGraph()) : std::nullopt)
-    for (const Schedule::Step &step : graph.schedule(graph.get(*init)).steps)
-      noteAssignment(step);
+    noteAssignments(graph.get(*init));
 }
 
-void Values::noteAssignment(const Schedule::Step &step) {
+void Values::noteAssignments(Port init) {
+  const Graph &graph = model.nodes();
+  EffectFinder finder(graph.library());
+  // The variables that each node's outputs may stand for.
+  std::vector<std::set<std::string>> handles(graph.size());
+  for (const Schedule::Step &step : graph.schedule(init).steps) {
+    const proto::NodeDef &node = graph.node(step.node);
+    Effects effects = finder.of(node);
+    bool isUpdate = writesVariable(node.op());
+    bool hasSlots = node.op().find("Apply") != std::string::npos;
+    for (auto [i, input] : llvm::enumerate(step.inputs))
+      if (i == 0 || !isUpdate || hasSlots)
+        effects.variables.insert(handles[input.node].begin(),
+                                 handles[input.node].end());
+    if (effects.writesVariable) {
+      std::optional<Tensor> value = assignedBy(step);
+      for (const std::string &variable : effects.variables)
+        assigned.insert_or_assign(variable, Assignment{step.node, value});
+      if (value)
+        assignments.insert(step.node);
+    }
+    if (!effects.variables.empty() &&
+        (isVariable(node) || isUpdate ||
+         forwardsVariable(node, /*isResource=*/true) ||
+         llvm::is_contained(graph.outputTypes(step.node).value_or(DataTypes()),
+                            proto::DT_RESOURCE)))
+      handles[step.node] = std::move(effects.variables);
+  }
+}
+
+/// The value, if the step just assigns a constant or an asset to a variable.
+std::optional<Tensor> Values::assignedBy(const Schedule::Step &step) const {
   const Graph &graph = model.nodes();
   llvm::StringRef op = graph.node(step.node).op();
-  if (!op.starts_with("Assign") || step.inputs.size() != 2 ||
+  if ((op != "Assign" && op != "AssignVariableOp") || step.inputs.size() != 2 ||
       !isVariable(graph.node(step.inputs[0].node)))
-    return;
+    return std::nullopt;
   const proto::NodeDef &source = graph.node(step.inputs[1].node);
-  std::optional<Tensor> &value =
-      assigned[variableOf(graph.node(step.inputs[0].node))];
-  value.reset();
-  if (op != "Assign" && op != "AssignVariableOp")
-    return;
   if (std::optional<std::string> path = assetOf(source.name()))
-    value = Tensor::of<std::string>({}, {*path});
-  else if (source.op() == "Const")
+    return Tensor::of<std::string>({}, {*path});
+  if (source.op() == "Const")
     if (auto *constant = findAttr(source, "value", proto::AttrValue::kTensor))
-      value = formats::toTensor(constant->tensor(), nullptr);
-  if (value)
-    assignments.insert(step.node);
+      return formats::toTensor(constant->tensor(), nullptr);
+  return std::nullopt;
 }
 
 Tensor Values::ofVariable(const proto::NodeDef &node) const {
@@ -50,11 +77,16 @@ Tensor Values::ofVariable(const proto::NodeDef &node) const {
     std::unique_lock lock = variable->lock();
     return runtime::toHost(variable->value());
   }
-  auto initial = assigned.find(name);
-  if (initial != assigned.end() && initial->second)
-    return *initial->second;
-  if (auto found = saved.find(name);
-      found != saved.end() && initial == assigned.end())
+  if (auto initial = assigned.find(name); initial != assigned.end()) {
+    if (initial->second.value)
+      return *initial->second.value;
+    throw Error(Code::FailedPrecondition,
+                describe(model.nodes().node(initial->second.node)) +
+                    ": the init op computes variable '" + name +
+                    "' there, so it cannot be a constant; choose outputs that "
+                    "do not use it");
+  }
+  if (auto found = saved.find(name); found != saved.end())
     return model.weights().read(*found->second);
   throw Error(Code::FailedPrecondition,
               "variable '" + name +

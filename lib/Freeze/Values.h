@@ -23,14 +23,21 @@ public:
   const std::set<int> &initialAssignments() const { return assignments; }
 
 private:
-  void noteAssignment(const import::Schedule::Step &step);
+  /// What the init op leaves in a variable.
+  struct Assignment {
+    int node;
+    /// Nothing, if the node computes it.
+    std::optional<Tensor> value;
+  };
+
+  void noteAssignments(import::Port init);
+  std::optional<Tensor> assignedBy(const import::Schedule::Step &step) const;
 
   const import::GraphModel &model;
   runtime::ResourceManager *live;
   std::map<std::string, std::string> assets;
   std::map<std::string, const import::SavedVariable *> saved;
-  /// Nothing, for a value that the init op computes.
-  std::map<std::string, std::optional<Tensor>> assigned;
+  std::map<std::string, Assignment> assigned;
   std::set<int> assignments;
 };
 

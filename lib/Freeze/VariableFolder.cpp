@@ -64,7 +64,7 @@ class VariableFolder::Body {
 public:
   Body(VariableFolder &folder, const Graph &graph, ArrayRef<Port> roots)
       : folder(folder), graph(graph), schedule(graph.schedule(roots)),
-        writes(graph.size()) {
+        uses(graph.size()) {
     for (int number = 0; number < graph.size(); ++number) {
       *nodes.Add() = graph.node(number);
       hasFrames |= graph.node(number).op().ends_with("Switch");
@@ -84,9 +84,10 @@ public:
   }
 
   /// Throws if a value that reaches `results` is read after a dropped write.
-  /// Returns the variables that are written.
-  std::set<std::string> checkWrites(ArrayRef<Port> results,
-                                    const std::set<int> &harmless) const;
+  /// Returns what `Uses::written` holds.
+  std::map<std::string, std::string>
+  checkWrites(ArrayRef<Port> results, const std::set<int> &harmless) const;
+  std::set<std::string> findReads(ArrayRef<Port> results) const;
 
   std::map<Port, Alias> aliases;
   Nodes nodes;
@@ -102,8 +103,8 @@ private:
   VariableFolder &folder;
   const Graph &graph;
   Schedule schedule;
-  /// The variables that each node writes, itself or through its functions.
-  std::vector<std::set<std::string>> writes;
+  /// What each node does, itself or through its functions.
+  std::vector<Uses> uses;
   bool hasFrames = false;
 };
 
@@ -119,6 +120,7 @@ VariableFolder::Body::aliasesOf(ArrayRef<Port> ports) const {
 void VariableFolder::Body::editNode(const Schedule::Step &step) {
   const proto::NodeDef &original = graph.node(step.node);
   nodes[step.node] = original;
+  uses[step.node] = {};
   Aliases inputs = aliasesOf(step.inputs);
   if (isVariable(original)) {
     auto *dtype = findAttr(original, "dtype", proto::AttrValue::kType);
@@ -136,6 +138,10 @@ void VariableFolder::Body::editNode(const Schedule::Step &step) {
     editCall(step, *form, inputs);
   else if (!form && !inputs.empty())
     editUse(step.node, inputs);
+  // A function is given the value of a ref variable.
+  for (const auto &[i, alias] : inputs)
+    if (form && !alias.isResource)
+      uses[step.node].read.insert(alias.variable);
   if (hasHandle)
     forgetInferences(nodes[step.node]);
 }
@@ -156,10 +162,14 @@ void VariableFolder::Body::editUse(int number, const Aliases &inputs) {
     // An optimiser also writes its slots.
     for (const auto &[i, alias] : inputs)
       if (i == 0 || node.op().find("Apply") != std::string::npos)
-        writes[number].insert(alias.variable);
+        uses[number].written.emplace(alias.variable, describe(node));
     return dropWrite(node, first.type, hasFrames);
   }
-  if (position == 0 && forwardsVariable(node, first.isResource)) {
+  bool forwards = position == 0 && forwardsVariable(node, first.isResource);
+  for (const auto &[i, alias] : inputs)
+    if (i > 0 || !forwards)
+      uses[number].read.insert(alias.variable);
+  if (forwards) {
     Alias forwarded = first;
     forwarded.isInLoop |= node.op().ends_with("Enter");
     aliases[{number, 0}] = aliases[{number, 1}] = forwarded;
@@ -193,9 +203,11 @@ void VariableFolder::Body::editCall(const Schedule::Step &step,
   for (auto [i, name] : enumerate(callees)) {
     const Folded &callee = folder.foldFunction(*name, arguments);
     *name = callee.function.signature().name();
-    writes[step.node].insert(callee.written.begin(), callee.written.end());
-    if (form.isLoop && !callee.written.empty())
-      throw updateInLoop(*callee.written.begin());
+    const auto &[read, written] = callee.uses;
+    uses[step.node].read.insert(read.begin(), read.end());
+    uses[step.node].written.insert(written.begin(), written.end());
+    if (form.isLoop && !written.empty())
+      throw updateInLoop(written.begin()->first);
     bool isCondition = form.isLoop && i > 0;
     if (results && !isCondition && callee.results != *results)
       throw unsupportedUse(inputs.begin()->second);
@@ -229,11 +241,48 @@ VariableFolder::Body::findValueSources(ArrayRef<Port> results) const {
 }
 
 std::set<std::string>
+VariableFolder::Body::findReads(ArrayRef<Port> results) const {
+  // A node matters if it may be there for its effect, or if its value reaches
+  // one that matters other than through an update.
+  std::vector<bool> isConsumed(graph.size()), matters(graph.size());
+  SmallVector<Port> pending(results);
+  for (const Schedule::Step &step : schedule.steps)
+    for (Port input : step.inputs)
+      if (!input.isArgument())
+        isConsumed[input.node] = true;
+  auto addEffect = [&](Port port) {
+    if (!port.isArgument() && graph.node(port.node).op() != "ReadVariableOp")
+      pending.push_back(port);
+  };
+  for (const Schedule::Step &step : schedule.steps) {
+    for_each(step.controls, addEffect);
+    if (!isConsumed[step.node])
+      addEffect({step.node, Port::kControl});
+  }
+
+  std::set<std::string> read;
+  while (!pending.empty()) {
+    Port port = pending.pop_back_val();
+    if (port.isArgument() || matters[port.node])
+      continue;
+    matters[port.node] = true;
+    const proto::NodeDef &node = graph.node(port.node);
+    read.insert(uses[port.node].read.begin(), uses[port.node].read.end());
+    // An update's inputs may decide whether what waits for it is live.
+    if (!writesVariable(node.op()) || hasFrames)
+      for (const std::string &input : node.input())
+        if (!input.starts_with('^'))
+          pending.push_back(graph.get(input));
+  }
+  return read;
+}
+
+std::map<std::string, std::string>
 VariableFolder::Body::checkWrites(ArrayRef<Port> results,
                                   const std::set<int> &harmless) const {
   std::vector<bool> isSource = findValueSources(results);
   std::vector<std::set<std::string>> writtenBy(graph.size());
-  std::set<std::string> all;
+  std::map<std::string, std::string> all;
   for (const Schedule::Step &step : schedule.steps) {
     const proto::NodeDef &node = graph.node(step.node);
     std::set<std::string> &written = writtenBy[step.node];
@@ -242,14 +291,16 @@ VariableFolder::Body::checkWrites(ArrayRef<Port> results,
           !port.isArgument() && port.node != step.node)
         written.insert(writtenBy[port.node].begin(),
                        writtenBy[port.node].end());
-    bool isWrite = !writes[step.node].empty() && !harmless.contains(step.node);
+    const auto &writes = uses[step.node].written;
+    bool isWrite = !writes.empty() && !harmless.contains(step.node);
     for (const auto &input : aliasesOf(step.inputs))
       if (isSource[step.node] && (written.contains(input.second.variable) ||
                                   (isWrite && writesVariable(node.op()))))
         atNode(node, [&] { throw seenUpdate(input.second.variable); });
     if (isWrite) {
-      written.insert(writes[step.node].begin(), writes[step.node].end());
-      all.insert(written.begin(), written.end());
+      for (const std::string &variable : make_first_range(writes))
+        written.insert(variable);
+      all.insert(writes.begin(), writes.end());
     }
   }
   return all;
@@ -259,7 +310,10 @@ Nodes VariableFolder::foldGraph(const Graph &graph, ArrayRef<Port> roots,
                                 const std::set<int> &harmless) {
   Body body(*this, graph, roots);
   body.edit();
-  dropped = body.checkWrites(roots, harmless);
+  graphUses = {body.findReads(roots), body.checkWrites(roots, harmless)};
+  for (Port root : roots)
+    if (auto alias = body.aliases.find(root); alias != body.aliases.end())
+      graphUses.read.insert(alias->second.variable);
   return std::move(body.nodes);
 }
 
@@ -293,7 +347,7 @@ VariableFolder::foldFunction(const std::string &name,
     result.function.mutable_arg_attr()->erase(i);
   }
   body.edit();
-  result.written = body.checkWrites(results, {});
+  result.uses = {body.findReads(results), body.checkWrites(results, {})};
   for (auto [i, port] : enumerate(results))
     if (auto alias = body.aliases.find(port); alias != body.aliases.end())
       retype(*signature.mutable_output_arg(i),

@@ -22,6 +22,14 @@ struct Alias {
   bool isInLoop = false;
 };
 
+/// What a graph or a function did with variables before it was folded.
+struct Uses {
+  /// Those whose values go anywhere but into an update.
+  std::set<std::string> read;
+  /// Those whose updates were dropped, each with a description of one's node.
+  std::map<std::string, std::string> written;
+};
+
 class VariableFolder {
 public:
   explicit VariableFolder(const import::Library &library) : library(library) {}
@@ -33,8 +41,8 @@ public:
                   llvm::ArrayRef<import::Port> roots,
                   const std::set<int> &harmless);
 
-  /// The variables whose writes `foldGraph` dropped.
-  const std::set<std::string> &written() const { return dropped; }
+  /// Of the graph that `foldGraph` was given.
+  const Uses &uses() const { return graphUses; }
 
   /// A function that was made for the edited nodes to call, or null.
   const proto::FunctionDef *findFolded(const std::string &name) const;
@@ -46,7 +54,7 @@ private:
   struct Folded {
     proto::FunctionDef function;
     Aliases results;
-    std::set<std::string> written;
+    Uses uses;
   };
 
   const Folded &foldFunction(const std::string &name, const Aliases &arguments);
@@ -54,7 +62,7 @@ private:
   const import::Library &library;
   std::map<std::pair<std::string, Aliases>, Folded> folded;
   std::map<std::string, const proto::FunctionDef *> foldedByName;
-  std::set<std::string> dropped;
+  Uses graphUses;
   int depth = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "lib/Graph/Grafting.h"
 
+#include "lib/Formats/Versions.h"
 #include "lib/Graph/OperationImpl.h"
 #include "lib/Import/UnsupportedOps.h"
 
@@ -181,6 +182,7 @@ mergeLibraries(proto::FunctionDefLibrary present,
 std::vector<std::string> graft(proto::GraphDef &imported,
                                const import::Library &library,
                                const ImportOptions &options, NameTable taken) {
+  formats::checkGraphVersions(imported.versions());
   refuseUnknownOps(imported, library);
   modernisePlaceholders(imported);
   Grafter grafter(imported, library);

@@ -53,10 +53,10 @@ std::vector<TensorSpec> describeTensors(const Graph &graph,
         throw Error(Code::OutOfRange,
                     "it has no output " + std::to_string(port.index));
       proto::DataType type = types ? (*types)[port.index] : proto::DT_INVALID;
-      return TensorSpec{port.index
-                            ? node.name() + ":" + std::to_string(port.index)
-                            : node.name(),
-                        dtypeFromNumber(type), declaredShape(node, producer)};
+      return TensorSpec{
+          port.index ? node.name() + ":" + std::to_string(port.index)
+                     : node.name(),
+          formats::findDType(type), declaredShape(node, producer)};
     }));
   }
   return specs;
@@ -72,7 +72,7 @@ std::optional<DType> consumedDType(const Graph &graph, Port port) {
       DataTypes types =
           atNode(node, [&] { return dataTypesOf(node, def->inputs); });
       if (i < types.size() && types[i] != proto::DT_INVALID)
-        return dtypeFromNumber(types[i]);
+        return formats::findDType(types[i]);
     }
   }
   return std::nullopt;
@@ -85,6 +85,13 @@ bool writesVariable(StringRef op) {
          (op.starts_with("Scatter") && op != "ScatterNd" &&
           op != "ScatterNdNonAliasingAdd") ||
          op == "StridedSliceAssign" || op == "CountUpTo";
+}
+
+std::optional<proto::DataType> dataTypeOf(const Graph &graph, Port port) {
+  DataTypes types = graph.outputTypes(port.node).value_or(DataTypes());
+  if (port.index >= types.size() || types[port.index] == proto::DT_INVALID)
+    return std::nullopt;
+  return types[port.index];
 }
 
 std::vector<Port> findPlaceholders(const Graph &graph) {

@@ -22,6 +22,10 @@ std::optional<DType> consumedDType(const Graph &graph, Port port);
 /// Whether the op changes a variable that is its first input.
 bool writesVariable(llvm::StringRef op);
 
+/// The type that the graph gives a tensor, if that is known. Unlike a `DType`,
+/// it may be quantised.
+std::optional<proto::DataType> dataTypeOf(const Graph &graph, Port port);
+
 /// Every placeholder that has no default.
 std::vector<Port> findPlaceholders(const Graph &graph);
 

@@ -1,6 +1,7 @@
 #include "lib/Import/GraphModel.h"
 
 #include "lib/Formats/FileError.h"
+#include "lib/Formats/Versions.h"
 #include "lib/Import/GraphInterface.h"
 #include "lib/Import/ModuleBuilder.h"
 #include "lib/Import/Names.h"
@@ -21,7 +22,8 @@ template <typename Action> auto inFile(const std::string &path, Action action) {
 
 /// Null for a plain GraphDef. The graph gains the signature's defaults.
 const proto::MetaGraphDef *prepareMetaGraph(formats::ModelFile &file,
-                                            const ModelOptions &options) {
+                                            const ModelOptions &options,
+                                            ReplacedNodes &defaulted) {
   auto *meta = std::get_if<proto::MetaGraphDef>(&file.content);
   if (auto *saved = std::get_if<proto::SavedModel>(&file.content))
     meta = &chooseGraph(*saved, options.tags);
@@ -34,7 +36,7 @@ const proto::MetaGraphDef *prepareMetaGraph(formats::ModelFile &file,
               "and outputs instead");
   if (const auto *chosen =
           meta ? chooseSignature(*meta, options.signature) : nullptr)
-    applyDefaults(*chosen, *meta->mutable_graph_def());
+    defaulted = applyDefaults(*chosen, *meta->mutable_graph_def());
   return meta;
 }
 
@@ -42,16 +44,26 @@ const proto::MetaGraphDef *prepareMetaGraph(formats::ModelFile &file,
 
 GraphModel::GraphModel(formats::ModelFile parsed, const ModelOptions &options)
     : file(std::make_shared<formats::ModelFile>(std::move(parsed))),
-      meta(prepareMetaGraph(*file, options)),
+      tags(options.tags), meta(prepareMetaGraph(*file, options, defaulted)),
       definition(meta ? meta->graph_def()
                       : std::get<proto::GraphDef>(file->content)),
       library(definition.library()), graph(definition, library),
       checkpoint(options.checkpoint) {
+  formats::checkGraphVersions(definition.versions());
   const auto *chosen =
       meta ? chooseSignature(*meta, options.signature) : nullptr;
   signature = chosen ? readSignature(*chosen) : evidentSignature();
   for (TensorSpec &input : signature.inputs.specs)
     input = describeFeed(input.name);
+}
+
+formats::ModelFile GraphModel::original() const {
+  formats::ModelFile copy = *file;
+  if (auto *saved = std::get_if<proto::SavedModel>(&copy.content))
+    undoDefaults(defaulted, *chooseGraph(*saved, tags).mutable_graph_def());
+  else if (auto *only = std::get_if<proto::MetaGraphDef>(&copy.content))
+    undoDefaults(defaulted, *only->mutable_graph_def());
+  return copy;
 }
 
 TensorSpec GraphModel::describeInput(const std::string &name) const {
@@ -181,6 +193,9 @@ void GraphModel::restore(runtime::ResourceManager &resources) const {
   if (!meta && checkpoint.empty())
     return;
   weights().restore(resources);
+  // A save since the graph was read has brought another model's weights.
+  if (file->stamp && std::holds_alternative<proto::SavedModel>(file->content))
+    formats::expectUnchanged(file->path, *file->stamp);
   // A SavedModel may leave it to its init op to give variables their values.
   if (std::holds_alternative<proto::SavedModel>(file->content) &&
       meta->has_saver_def() && weights().prefix().empty() &&
@@ -202,14 +217,12 @@ std::vector<std::pair<std::string, Tensor>> GraphModel::assetFeeds() const {
 }
 
 std::vector<Initializer> GraphModel::initializers() const {
-  std::vector<Initializer> steps;
+  if (!meta && checkpoint.empty())
+    return {};
+  std::vector<Initializer> steps =
+      weights().saverSteps(/*prefixIsCallers=*/!checkpoint.empty());
   if (!meta)
     return steps;
-  if (weights().needsSaverOps() && !weights().prefix().empty())
-    steps.push_back({meta->saver_def().restore_op_name(),
-                     {{meta->saver_def().filename_tensor_name(),
-                       Tensor::of<std::string>({}, {weights().prefix()})}},
-                     /*feedsAreCallers=*/!checkpoint.empty()});
   // Most SavedModels have an empty init op, which is not worth a compilation.
   auto isEmpty = [&](const std::string &name) {
     std::optional<Port> port = graph.find(name);

@@ -35,6 +35,8 @@ public:
   std::string folder() const override { return file->folder; }
 
   const formats::ModelFile &source() const { return *file; }
+  /// A copy of the file as it was read, without the signature's defaults.
+  formats::ModelFile original() const;
   /// Null for a plain GraphDef.
   const proto::MetaGraphDef *metaGraph() const { return meta; }
   const proto::GraphDef &graphDef() const { return definition; }
@@ -60,6 +62,8 @@ private:
   importPart(const Request &request, mlir::MLIRContext &context) const;
 
   std::shared_ptr<formats::ModelFile> file;
+  std::vector<std::string> tags;
+  ReplacedNodes defaulted;
   const proto::MetaGraphDef *meta;
   const proto::GraphDef &definition;
   Library library;

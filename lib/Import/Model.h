@@ -34,6 +34,8 @@ struct SavedVariable {
   std::string key;
   /// For one partition of a tensor, which part it is, as in "200 2 100,50:-".
   std::string slice;
+  /// As in `CheckpointEntry`.
+  int storedType = 0;
 };
 
 /// A loaded model, from which modules are imported. It never changes, so any

@@ -96,7 +96,8 @@ private:
     const auto *variable = inputAs<SavedVariable>(inputs, 0);
     const auto *value = inputAs<Restored>(inputs, 1);
     if (variable && value && (op == "AssignVariableOp" || op == "Assign"))
-      restores.variables.push_back({variable->spec, value->key, value->slice});
+      restores.variables.push_back(
+          {variable->spec, value->key, value->slice, variable->storedType});
     else
       restores.hasOtherUses |= any_of(inputs, [](const Known &input) {
         return std::holds_alternative<Restored>(input);
@@ -132,13 +133,14 @@ bool isVariable(const proto::NodeDef &node) {
 
 SavedVariable describeVariable(const proto::NodeDef &node) {
   TensorSpec spec{variableOf(node)};
-  if (auto *dtype = findAttr(node, "dtype", proto::AttrValue::kType))
-    spec.dtype = dtypeFromNumber(dtype->type());
+  auto *dtype = findAttr(node, "dtype", proto::AttrValue::kType);
+  proto::DataType type = dtype ? dtype->type() : proto::DT_INVALID;
+  spec.dtype = formats::findDType(type);
   // For the oldest of these ops, an empty shape may be an unknown one.
   if (auto *shape = findAttr(node, "shape", proto::AttrValue::kShape);
       shape && (node.op() != "Variable" || shape->shape().dim_size()))
     spec.shape = formats::toShape(shape->shape());
-  return {spec, node.name()};
+  return {spec, node.name(), "", type};
 }
 
 Restores traceRestore(const Graph &graph, StringRef restoreOp) {
@@ -172,6 +174,29 @@ Restores traceAllRestores(const Graph &graph) {
   RestoreTracer tracer;
   tracer.trace(graph, roots);
   return std::move(tracer.restores);
+}
+
+std::vector<TableRestore> findTableRestores(const Graph &graph) {
+  auto inputOf = [&](const proto::NodeDef &node, int number) {
+    return number < node.input_size() ? graph.find(node.input(number))
+                                      : std::nullopt;
+  };
+  std::vector<TableRestore> found;
+  for (int number = 0; number < graph.size(); ++number) {
+    const proto::NodeDef &node = graph.node(number);
+    std::optional<Port> keys = node.op().starts_with("LookupTableImport")
+                                   ? inputOf(node, 1)
+                                   : std::nullopt;
+    if (keys && graph.node(keys->node).op() == "Identity")
+      keys = inputOf(graph.node(keys->node), 0);
+    if (!keys || !isRestore(graph.node(keys->node).op()))
+      continue;
+    KnownList known = RestoreTracer().trace(graph, *keys);
+    if (const auto *restored = inputAs<Restored>(known, 0))
+      found.push_back({node.name(), node.input(0),
+                       graph.node(keys->node).input(0), restored->key});
+  }
+  return found;
 }
 
 } // namespace kiln::import

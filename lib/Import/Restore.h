@@ -29,4 +29,16 @@ Restores traceRestore(const Graph &graph, llvm::StringRef restoreOp);
 /// For a graph that names no restore op: follows those of all its savers.
 Restores traceAllRestores(const Graph &graph);
 
+/// A node by which a saver fills a table.
+struct TableRestore {
+  std::string node, table;
+  /// The tensor that takes the checkpoint's prefix.
+  std::string prefix;
+  /// Where the checkpoint has the table's keys.
+  std::string key;
+};
+
+/// For such a graph too: the tables that any of its savers restores.
+std::vector<TableRestore> findTableRestores(const Graph &graph);
+
 } // namespace kiln::import

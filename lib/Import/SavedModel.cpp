@@ -28,7 +28,7 @@ void addTensor(SignatureSide &side, const std::string &key,
     side.tensors[spec.name] = tensor;
     side.specs.push_back(std::move(spec));
   };
-  std::optional<DType> dtype = dtypeFromNumber(withoutRef(info.dtype()));
+  std::optional<DType> dtype = formats::findDType(withoutRef(info.dtype()));
   if (info.has_composite_tensor()) {
     for (auto [i, part] : llvm::enumerate(info.composite_tensor().components()))
       addTensor(side, key + "/" + std::to_string(i), part);
@@ -104,8 +104,9 @@ Signature readSignature(const proto::SignatureDef &signature) {
   return sides;
 }
 
-void applyDefaults(const proto::SignatureDef &signature,
-                   proto::GraphDef &graph) {
+ReplacedNodes applyDefaults(const proto::SignatureDef &signature,
+                            proto::GraphDef &graph) {
+  ReplacedNodes replaced;
   for (const auto &[key, tensor] : readSide(signature.inputs()).tensors) {
     auto value = signature.defaults().find(key);
     if (value == signature.defaults().end())
@@ -119,6 +120,7 @@ void applyDefaults(const proto::SignatureDef &signature,
                   "the signature's input '" + key +
                       "' has a default but is not a placeholder");
     proto::NodeDef &placeholder = *found;
+    replaced.emplace_back(found - graph.mutable_node()->begin(), placeholder);
     proto::NodeDef &constant = *graph.add_node() =
         formats::constantNode(name + "/signature_default", value->second);
     placeholder.set_op("PlaceholderWithDefault");
@@ -127,6 +129,14 @@ void applyDefaults(const proto::SignatureDef &signature,
     if (!placeholder.attr().contains("shape"))
       (*placeholder.mutable_attr())["shape"].mutable_shape()->set_unknown_rank(
           true);
+  }
+  return replaced;
+}
+
+void undoDefaults(const ReplacedNodes &replaced, proto::GraphDef &graph) {
+  for (const auto &[number, placeholder] : llvm::reverse(replaced)) {
+    *graph.mutable_node(number) = placeholder;
+    graph.mutable_node()->RemoveLast();
   }
 }
 

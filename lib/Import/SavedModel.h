@@ -39,10 +39,14 @@ const proto::SignatureDef *chooseSignature(const proto::MetaGraphDef &graph,
 /// among the `tensors` but not the `specs`.
 Signature readSignature(const proto::SignatureDef &signature);
 
+/// Nodes as they were, each with its position in the graph.
+using ReplacedNodes = std::vector<std::pair<int, proto::NodeDef>>;
+
 /// Gives the placeholders of `graph` the defaults that `signature` has for
 /// them.
-void applyDefaults(const proto::SignatureDef &signature,
-                   proto::GraphDef &graph);
+ReplacedNodes applyDefaults(const proto::SignatureDef &signature,
+                            proto::GraphDef &graph);
+void undoDefaults(const ReplacedNodes &replaced, proto::GraphDef &graph);
 
 /// For each asset, the tensor that takes its path, and its name within
 /// `assets`.

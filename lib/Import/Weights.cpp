@@ -3,6 +3,7 @@
 #include "lib/Formats/CheckpointPath.h"
 #include "lib/Formats/FileError.h"
 #include "lib/Formats/RawTensor.h"
+#include "lib/Formats/Spool.h"
 #include "lib/Import/Names.h"
 #include "runtime/Gpu/Gpu.h"
 
@@ -40,10 +41,13 @@ Weights::Weights(const formats::ModelFile &file,
   if (!checkpointPrefix.empty())
     checkpoint.emplace(checkpointPrefix);
   try {
-    if (meta && meta->has_saver_def())
-      saved = traceRestore(graph, meta->saver_def().restore_op_name());
-    else
+    if (meta && meta->has_saver_def()) {
+      saver = meta->saver_def();
+      saved = traceRestore(graph, saver.restore_op_name());
+    } else {
       saved.variables = guessVariables(graph);
+      tables = guessTables(graph);
+    }
   } catch (const Error &error) {
     throw formats::locate(file.path, error);
   }
@@ -76,6 +80,33 @@ std::vector<SavedVariable> Weights::guessVariables(const Graph &graph) const {
   return {chosen.begin(), chosen.end()};
 }
 
+/// Likewise, each table takes a saver whose key the checkpoint has.
+std::vector<TableRestore> Weights::guessTables(const Graph &graph) const {
+  std::map<std::string, TableRestore> best;
+  for (const TableRestore &candidate : findTableRestores(graph)) {
+    TableRestore &known =
+        best.emplace(candidate.table, candidate).first->second;
+    if (checkpoint && !checkpoint->contains(known.key))
+      known = candidate;
+  }
+  auto chosen = llvm::make_second_range(best);
+  return {chosen.begin(), chosen.end()};
+}
+
+std::vector<Initializer> Weights::saverSteps(bool prefixIsCallers) const {
+  std::vector<Initializer> steps;
+  if (!checkpoint)
+    return steps;
+  Tensor path = Tensor::of<std::string>({}, {checkpointPrefix});
+  if (saved.hasOtherUses)
+    steps.push_back({saver.restore_op_name(),
+                     {{saver.filename_tensor_name(), path}},
+                     prefixIsCallers});
+  for (const TableRestore &table : tables)
+    steps.push_back({table.node, {{table.prefix, path}}, prefixIsCallers});
+  return steps;
+}
+
 void Weights::expectEveryKey() const {
   std::set<std::string> missing;
   for (const SavedVariable &variable : variables())
@@ -84,8 +115,10 @@ void Weights::expectEveryKey() const {
   if (missing.empty())
     return;
   std::vector<std::string> spare = checkpoint->keys();
+  std::set<std::string> used;
   for (const SavedVariable &variable : variables())
-    std::erase(spare, variable.key);
+    used.insert(variable.key);
+  std::erase_if(spare, [&](const auto &key) { return used.contains(key); });
   throw Error(Code::NotFound,
               checkpointPrefix +
                   ": the checkpoint does not match the graph: it lacks " +
@@ -94,14 +127,15 @@ void Weights::expectEveryKey() const {
                   "; give the checkpoint that was saved from this graph");
 }
 
-Tensor Weights::read(const SavedVariable &variable) const {
+Tensor Weights::read(const SavedVariable &variable,
+                     formats::Spool *spool) const {
   const TensorSpec &spec = variable.spec;
   if (!checkpoint)
     throw Error(Code::FailedPrecondition,
                 "variable '" + spec.name +
                     "' has no value, for a graph holds "
                     "no weights; give its --checkpoint");
-  Tensor value = checkpoint->read(variable.key, variable.slice);
+  Tensor value = checkpoint->read(variable.key, variable.slice, spool);
   if (!suits(value, spec))
     throw Error(
         Code::InvalidArgument,
@@ -118,8 +152,12 @@ void Weights::restore(runtime::ResourceManager &resources) const {
     return;
   expectEveryKey();
   // Nothing is assigned unless everything can be read.
-  auto values = llvm::map_to_vector(
-      variables(), [&](const SavedVariable &each) { return read(each); });
+  formats::Spool spool;
+  auto values =
+      llvm::map_to_vector(variables(), [&](const SavedVariable &each) {
+        return read(each, &spool);
+      });
+  checkpoint->closeFiles();
   for (auto [each, value] : llvm::zip(variables(), values)) {
     std::shared_ptr<runtime::Variable> variable =
         resources.variable(each.spec.name);
@@ -142,8 +180,8 @@ Weights::snapshot(runtime::ResourceManager &resources) const {
         resources.variable(each.spec.name);
     std::unique_lock lock = variable->lock();
     if (seen.emplace(each.key, each.slice).second)
-      entries.push_back(
-          {each.key, runtime::toHost(variable->value()), each.slice});
+      entries.push_back({each.key, runtime::toHost(variable->value()),
+                         each.slice, each.storedType});
   }
   if (objectGraph)
     entries.push_back({kObjectGraphKey, *objectGraph});

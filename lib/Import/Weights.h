@@ -19,12 +19,15 @@ public:
   }
   /// Whether the checkpoint also holds state that only the saver's own ops can
   /// move, such as a mutable table.
-  bool needsSaverOps() const { return saved.hasOtherUses; }
+  bool needsSaverOps() const { return saved.hasOtherUses || !tables.empty(); }
+  /// The runs of those ops that restore it.
+  std::vector<Initializer> saverSteps(bool prefixIsCallers) const;
   /// Empty if there is no checkpoint.
   const std::string &prefix() const { return checkpointPrefix; }
 
   /// Throws unless the checkpoint has a value that suits the variable.
-  Tensor read(const SavedVariable &variable) const;
+  Tensor read(const SavedVariable &variable,
+              formats::Spool *spool = nullptr) const;
 
   /// As those of `Model`.
   void restore(runtime::ResourceManager &resources) const;
@@ -33,11 +36,15 @@ public:
 
 private:
   std::vector<SavedVariable> guessVariables(const Graph &graph) const;
+  std::vector<TableRestore> guessTables(const Graph &graph) const;
   void expectEveryKey() const;
 
   std::string checkpointPrefix;
   std::optional<formats::Checkpoint> checkpoint;
   Restores saved;
+  /// The saver that the graph names, or else the nodes that restore tables.
+  proto::SaverDef saver;
+  std::vector<TableRestore> tables;
   /// TensorFlow 2 needs it to load the values into objects.
   std::optional<Tensor> objectGraph;
 };

@@ -6,6 +6,7 @@
 
 #include "kiln/Error.h"
 #include "lib/Codegen/Target.h"
+#include "lib/Formats/FileLock.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/BuildID.h"
@@ -17,7 +18,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -158,12 +158,14 @@ uint64_t CodeCache::removeOldest(uint64_t bytesToKeep) const {
 
 void CodeCache::trim() {
   uint64_t added = inserted.exchange(0);
-  int record = added ? open((folder + "/tfkiln-size").c_str(),
-                            O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)
-                     : -1;
-  if (record < 0)
+  if (!added)
     return;
-  flock(record, LOCK_EX);
+  formats::FileLock lock(folder + "/tfkiln-size", O_RDWR | O_CREAT | O_NOFOLLOW,
+                         0600);
+  if (!lock.isOpen())
+    return;
+  lock.acquire();
+  int record = lock.descriptor();
   // The total comes with its complement, which shows damage.
   std::array<uint64_t, 2> stored{};
   bool isSound =
@@ -175,9 +177,6 @@ void CodeCache::trim() {
     total = removeOldest(limit / 4 * 3);
   stored = {total, ~total};
   std::ignore = pwrite(record, stored.data(), sizeof(stored), 0);
-  // A child of `fork` may share the descriptor, so closing is not enough.
-  flock(record, LOCK_UN);
-  close(record);
 }
 
 } // namespace kiln::jit

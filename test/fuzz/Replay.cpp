@@ -1,7 +1,7 @@
 // Stands in for libFuzzer in an ordinary build: it runs a target on each file
 // of a folder.
 
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 
 #include <cstdint>
 #include <filesystem>
@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
   for (int i = 1; i < argc; ++i) {
     for (const auto &entry : std::filesystem::directory_iterator(argv[i])) {
       std::cerr << entry.path().native() << '\n';
-      std::string bytes(kiln::formats::MappedFile::open(entry.path())->bytes());
+      std::string bytes(kiln::formats::readFile(entry.path()).view);
       LLVMFuzzerTestOneInput(reinterpret_cast<const uint8_t *>(bytes.data()),
                              bytes.size());
       ++count;

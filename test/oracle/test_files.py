@@ -245,7 +245,9 @@ def test_freezing_drops_updates_in_control_flow(kiln, resource, modern):
         session.run(v1.global_variables_initializer())
         v1.train.Saver().save(session, "run/m")
         expected = {t: session.run("y:0", {x: X, training: t}) for t in (False, True)}
-    assert "no longer updated: 'mean'" in freeze(kiln, "run", "--output=y")
+    refusal = kiln.model("freeze", "run", "--output=y", "-o", "no.pb", status=1)
+    assert "it updates variable 'mean'" in refusal
+    assert "no longer updated: 'mean'" in freeze(kiln, "run", "--output=y", "--drop-updates")
     for flag, y in expected.items():
         assert_close(run_graph("frozen.pb", "y:0", {"x:0": X, "training:0": flag}), y)
         assert_close(kiln.run("frozen.pb", "--output=y", x=X, training=flag)["y"], y)
@@ -372,3 +374,30 @@ def test_a_table_in_the_checkpoint_is_restored(kiln):
     table.insert(["b", "c"], tf.constant([1, 2], tf.int64))
     words, y = save_lookup(table)
     assert_close(kiln.run("model", word=words)["y"], y)
+
+
+def test_a_graph_with_no_meta_graph_restores_its_table(kiln):
+    with tf.Graph().as_default(), v1.Session() as session:
+        table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, -1)
+        tf.identity(table.lookup(np.int64([1])), name="y")
+        session.run(table.insert(np.int64([1]), np.int64([7])))
+        v1.train.Saver().save(session, "run/m", write_meta_graph=False)
+        tf.io.write_graph(session.graph, ".", "graph.pbtxt")
+    model = "graph.pbtxt", "--checkpoint=run", "--output=y"
+    assert kiln.run(*model)["y"] == [7]
+    assert "more than variables" in kiln.call("tf-run", *model, "--save-checkpoint=m", status=1)
+    assert "cannot be frozen" in kiln.model("freeze", *model, "-o", "no.pb", status=1)
+
+
+@pytest.mark.parametrize("dtype", [tf.qint8, tf.quint8, tf.qint32], ids=lambda dtype: dtype.name)
+def test_a_quantised_variable_keeps_its_type(kiln, dtype):
+    module = tf.Module()
+    module.q = tf.Variable(tf.constant([1, 2], dtype))
+    read = tf.function(lambda: {"y": module.q.read_value()}, [])
+    tf.saved_model.save(module, "model", signatures=read)
+    assert list(kiln.run("model", "--save-checkpoint=run/m")["y"]) == [1, 2]
+    tf.train.Checkpoint(module).read("run/m").assert_consumed()
+    kiln.model("convert", "model", "--to=saved-model", "-o", "copy")
+    assert tf.saved_model.load("copy").q.dtype == dtype
+    freeze(kiln, "model")
+    assert run_graph("frozen.pb", "y:0", {}).tolist() == [1, 2]

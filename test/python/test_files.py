@@ -166,3 +166,21 @@ def test_a_checkpoint_and_its_root_take_late_attributes(tmp_path):
     del checkpoint
     root.b = tf.Variable(0)
     assert (int(first), int(root.b)) == (1, 2)
+
+
+def test_a_text_file_keeps_its_line_endings(tmp_path):
+    (tmp_path / "text").write_bytes(b"a\r\nb\rc\n")
+    with tf.io.gfile.GFile(tmp_path / "text") as file:
+        assert file.read() == "a\r\nb\rc\n"
+
+
+def test_freezing_refuses_what_it_would_drop():
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        count = tf.Variable(0.0, name="count")
+        tf.identity(count.assign_add(1.0), name="y")
+        session.run(count.initializer)
+        freeze = v1.graph_util.convert_variables_to_constants
+        with pytest.raises(tf.errors.FailedPreconditionError, match="node .* variable 'count'"):
+            freeze(session, graph.as_graph_def(), ["y"])
+        with pytest.raises(ValueError, match="has no output"):
+            freeze(session, graph.as_graph_def(), ["count", count.initializer.name])

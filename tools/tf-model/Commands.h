@@ -19,6 +19,7 @@ struct Flags {
   bool text = false;
   bool binary = false;
   bool dropUnknown = false;
+  bool dropUpdates = false;
 };
 
 void show(const Flags &flags);

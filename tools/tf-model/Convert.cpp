@@ -2,6 +2,7 @@
 
 #include "lib/Formats/Folder.h"
 #include "lib/Formats/ModelWriter.h"
+#include "lib/Formats/Spool.h"
 #include "lib/Formats/TensorProto.h"
 #include "lib/Formats/Unicode.h"
 #include "lib/Freeze/Freeze.h"
@@ -10,7 +11,6 @@
 #include "tools/tf-model/Commands.h"
 
 #include <iostream>
-#include <set>
 
 namespace kiln::tfmodel {
 namespace {
@@ -73,8 +73,8 @@ proto::SignatureDef makeSignature(const GraphModel &model,
     proto::TensorInfo info;
     info.set_name(graph.node(port.node).name() + ":" +
                   std::to_string(port.index));
-    if (spec.dtype)
-      info.set_dtype(formats::toProto(*spec.dtype));
+    if (std::optional<proto::DataType> type = dataTypeOf(graph, port))
+      info.set_dtype(*type);
     *info.mutable_tensor_shape() = formats::toProto(spec.shape);
     return info;
   };
@@ -91,41 +91,40 @@ proto::SignatureDef makeSignature(const GraphModel &model,
   return signature;
 }
 
-proto::MetaGraphDef toMetaGraph(const GraphModel &model) {
-  if (model.metaGraph())
-    return *model.metaGraph();
+/// The graph that the flags choose, as it is in the file.
+proto::MetaGraphDef toMetaGraph(const Flags &flags, const GraphModel &model) {
+  formats::ModelFile file = model.original();
+  if (auto *saved = std::get_if<proto::SavedModel>(&file.content))
+    return std::move(chooseGraph(*saved, flags.options.tags));
+  if (auto *meta = std::get_if<proto::MetaGraphDef>(&file.content))
+    return std::move(*meta);
   proto::MetaGraphDef meta;
-  *meta.mutable_graph_def() = model.graphDef();
+  *meta.mutable_graph_def() =
+      std::move(std::get<proto::GraphDef>(file.content));
   return meta;
 }
 
 /// A SavedModel runs only its init op, where a graph's user runs what they
 /// like.
-void addTableInitializer(const Graph &graph, proto::MetaGraphDef &meta) {
+void addTableInitializer(const GraphModel &model, proto::MetaGraphDef &meta) {
   constexpr const char *kInitOp = "saved_model_main_op";
   if (findInitOp(meta))
     return;
-  auto &collections = *meta.mutable_collection_def();
   proto::NodeDef init;
   init.set_name(kInitOp);
   init.set_op("NoOp");
-  if (auto tables = collections.find("table_initializer");
-      tables != collections.end())
-    for (const std::string &name : tables->second.node_list().value())
-      init.add_input("^" + graph.node(graph.get(name).node).name());
-  else if (graph.find(freeze::kTableInitializer))
-    init.add_input(std::string("^") + freeze::kTableInitializer);
+  for (Port port : freeze::declaredTableInitializers(model))
+    init.add_input("^" + model.nodes().node(port.node).name());
   if (init.input().empty())
     return;
   *meta.mutable_graph_def()->add_node() = init;
-  collections[kInitOp].mutable_node_list()->add_value(kInitOp);
+  (*meta.mutable_collection_def())[kInitOp].mutable_node_list()->add_value(
+      kInitOp);
 }
 
-/// Everything in the checkpoint that the model's saver restores.
-std::vector<formats::CheckpointEntry> savedValues(const GraphModel &model) {
+/// Throws unless the model's saver can restore its variables.
+void checkWeights(const GraphModel &model) {
   const Weights &weights = model.weights();
-  if (weights.variables().empty() && !weights.needsSaverOps())
-    return {};
   if (!model.metaGraph() || !model.metaGraph()->has_saver_def())
     throw Error(Code::InvalidArgument,
                 model.source().path +
@@ -137,10 +136,21 @@ std::vector<formats::CheckpointEntry> savedValues(const GraphModel &model) {
     throw Error(Code::FailedPrecondition,
                 model.source().path +
                     ": a graph holds no weights; give its --checkpoint");
+}
+
+/// Everything in the model's checkpoint.
+std::vector<formats::CheckpointEntry> savedValues(const GraphModel &model) {
+  const Weights &weights = model.weights();
+  if (!weights.variables().empty() || weights.needsSaverOps())
+    checkWeights(model);
+  if (weights.prefix().empty())
+    return {};
   formats::Checkpoint checkpoint(weights.prefix());
+  formats::Spool spool;
   std::vector<formats::CheckpointEntry> entries;
   for (const std::string &key : checkpoint.keys())
-    entries.push_back({key, checkpoint.read(key)});
+    entries.push_back({key, checkpoint.read(key, "", &spool), "",
+                       checkpoint.storedType(key)});
   return entries;
 }
 
@@ -148,19 +158,24 @@ void exportSavedModel(const Flags &flags, const GraphModel &model) {
   if (flags.text)
     throw Error(Code::InvalidArgument,
                 "a SavedModel folder is written as binary; leave out --text");
-  proto::MetaGraphDef meta = toMetaGraph(model);
+  const formats::ModelFile &file = model.source();
+  bool isSaved = std::holds_alternative<proto::SavedModel>(file.content);
+  proto::SavedModel saved;
+  saved.set_saved_model_schema_version(1);
+  // A SavedModel keeps its other graphs, unless tags pick one out.
+  if (isSaved && flags.options.tags.empty())
+    saved = std::get<proto::SavedModel>(model.original().content);
+  else
+    *saved.add_meta_graphs() = toMetaGraph(flags, model);
+  proto::MetaGraphDef &meta = chooseGraph(saved, {});
   if (meta.meta_info_def().tags().empty())
     meta.mutable_meta_info_def()->add_tags("serve");
   if (signatureKeys(meta).empty() || !flags.outputs.empty())
     (*meta.mutable_signature_def())["serving_default"] =
         makeSignature(model, chooseOutputs(flags, model));
-  addTableInitializer(model.nodes(), meta);
-  std::set<std::string> assets;
-  for (const auto &[tensor, path] : model.assetFeeds())
-    assets.insert(path.values<std::string>().front());
-  formats::writeSavedModel(flags.destination, std::move(meta),
-                           savedValues(model),
-                           std::vector(assets.begin(), assets.end()));
+  addTableInitializer(model, meta);
+  formats::writeSavedModel(flags.destination, saved, savedValues(model),
+                           isSaved ? file.folder : "");
 }
 
 } // namespace
@@ -168,8 +183,9 @@ void exportSavedModel(const Flags &flags, const GraphModel &model) {
 void writeFrozen(const Flags &flags) {
   std::unique_ptr<GraphModel> model =
       loadGraphModel(read(flags), flags.options);
-  freeze::FrozenGraph frozen =
-      freeze::freeze(*model, chooseOutputs(flags, *model));
+  freeze::FrozenGraph frozen = freeze::freeze(
+      *model, chooseOutputs(flags, *model), nullptr,
+      flags.dropUpdates ? freeze::Updates::Drop : freeze::Updates::Refuse);
   std::vector<std::string> inputs, optionalInputs;
   for (const proto::NodeDef &node : frozen.graph.node())
     if (node.op() == "Placeholder")
@@ -214,7 +230,7 @@ void convert(const Flags &flags) {
   if (flags.kind == "graph")
     write(flags, model->graphDef(), same);
   else if (flags.kind == "meta-graph")
-    write(flags, toMetaGraph(*model), same);
+    write(flags, toMetaGraph(flags, *model), same);
   else
     exportSavedModel(flags, *model);
 }

@@ -104,7 +104,7 @@ void showOps(const proto::GraphDef &definition, const Library &library) {
 
 void showVariables(const Weights &weights) {
   Rows rows;
-  for (const auto &[spec, key, slice] : weights.variables())
+  for (const auto &[spec, key, slice, type] : weights.variables())
     rows.push_back({spec.name, describeType(spec),
                     key == spec.name ? "" : "key " + key,
                     slice.empty() ? "" : "slice " + slice});

@@ -45,6 +45,8 @@ void declare(CLI::App &app, Flags &flags) {
   CLI::App &freezing = addCommand(
       app, "freeze", "Write one graph that holds its weights", flags);
   addWritingFlags(freezing, flags);
+  freezing.add_flag("--drop-updates", flags.dropUpdates,
+                    "Leave out updates that only a later run would see");
   freezing.callback([&] { writeFrozen(flags); });
 
   CLI::App &converting =

@@ -2,6 +2,7 @@
 // models, which it imports first.
 
 #include "kiln/Error.h"
+#include "lib/Formats/AtomicFile.h"
 #include "lib/Formats/ModelFile.h"
 #include "lib/Formats/Unicode.h"
 #include "lib/Import/Import.h"
@@ -16,7 +17,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
 namespace cl = llvm::cl;
@@ -63,24 +63,33 @@ importAsBytecode(const std::string &path, const DialectRegistry &registry) {
   return buffer;
 }
 
-LogicalResult processModel(const std::string &path, StringRef outputPath,
-                           DialectRegistry &registry) {
+std::unique_ptr<llvm::MemoryBuffer> readMlir(const std::string &path) {
   std::string problem;
+  if (auto file = openInputFile(path, &problem))
+    return file;
+  throw kiln::Error(kiln::Code::NotFound, problem);
+}
+
+/// MLIR's own driver empties the output file first, and deletes it on failure.
+LogicalResult process(const std::string &path, const std::string &outputPath,
+                      DialectRegistry &registry) {
   try {
-    std::unique_ptr<llvm::MemoryBuffer> input =
-        importAsBytecode(path, registry);
-    if (auto output = openOutputFile(outputPath, &problem)) {
-      if (failed(MlirOptMain(output->os(), std::move(input), registry,
-                             MlirOptMainConfig::createFromCLOptions())))
-        return failure();
-      output->keep();
-      return success();
-    }
+    std::string result;
+    llvm::raw_string_ostream buffer(result);
+    bool isPrinted = outputPath == "-";
+    if (failed(MlirOptMain(
+            isPrinted ? static_cast<llvm::raw_ostream &>(llvm::outs()) : buffer,
+            isModel(path) ? importAsBytecode(path, registry) : readMlir(path),
+            registry, MlirOptMainConfig::createFromCLOptions())))
+      return failure();
+    if (!isPrinted)
+      kiln::formats::writeFile(outputPath, result);
+    return success();
   } catch (const kiln::Error &error) {
-    problem = error.what();
+    llvm::errs() << "error: " << kiln::formats::printable(error.what(), "\n")
+                 << '\n';
+    return failure();
   }
-  llvm::errs() << "error: " << kiln::formats::printable(problem, "\n") << '\n';
-  return failure();
 }
 
 } // namespace
@@ -95,8 +104,8 @@ int main(int argc, char **argv) {
   auto [input, output] = registerAndParseCLIOptions(
       argc, argv, "Runs tfkiln's passes on MLIR or on a TensorFlow model\n",
       registry);
-  if (!isModel(input))
+  if (output == "-" && !isModel(input))
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   llvm::InitLLVM initialized(argc, argv);
-  return asMainReturnCode(processModel(input, output, registry));
+  return asMainReturnCode(process(input, output, registry));
 }

@@ -2,7 +2,7 @@
 #include "lib/Formats/Checkpoint.h"
 #include "lib/Formats/CheckpointWriter.h"
 #include "lib/Formats/Folder.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 #include "lib/HostCalls/HostCalls.h"
 
 #include <cstdio>
@@ -34,7 +34,7 @@ std::span<const std::string> perTensor(const Call &call, size_t index,
 Results readFile(const Call &call) {
   const auto &path = call.scalar<std::string>(0);
   requireReadable(call, path);
-  return stringResult(std::string(formats::MappedFile::open(path)->bytes()));
+  return stringResult(std::string(formats::readFile(path).view));
 }
 
 Results writeFile(const Call &call) {

@@ -1,7 +1,7 @@
 // A table's handle is its name or, for the ops before V2, its container and
 // name.
 
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 #include "lib/HostCalls/Arguments.h"
 #include "lib/HostCalls/FileAccess.h"
 #include "lib/HostCalls/LookupTable.h"
@@ -65,9 +65,9 @@ Tensors initialise(const Call &call) {
 
 /// The first `count` lines, or all if that is negative.
 std::vector<std::string> readLines(const std::string &path, int64_t count) {
-  auto file = formats::MappedFile::open(path);
+  formats::Bytes file = formats::readFile(path);
   std::vector<std::string> lines;
-  for (std::string_view rest = file->bytes();
+  for (std::string_view rest = file.view;
        !rest.empty() && std::ssize(lines) != count;) {
     std::string &line = lines.emplace_back(rest.substr(0, rest.find('\n')));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));

@@ -15,9 +15,11 @@ def makedirs(path: str | os.PathLike[str]) -> None:
 
 
 def GFile(name: str | os.PathLike[str], mode: str = "r") -> IO[Any]:
-    """Opens a file, as `open` does. Text is UTF-8."""
+    """Opens a file, as `open` does. Text is UTF-8, and keeps its line endings."""
     try:
-        return open(name, mode, encoding=None if "b" in mode else "utf-8")
+        if "b" in mode:
+            return open(name, mode)
+        return open(name, mode, encoding="utf-8", newline="\n")
     except FileNotFoundError as error:
         raise errors.NotFoundError(None, None, str(error)) from None
     except PermissionError as error:

@@ -73,6 +73,45 @@ TEST_F(ApiTest, ResultsOutliveTheInputsAndTheModel) {
   EXPECT_EQ(std::string(view.data, view.size), "a\0b"s);
 }
 
+TEST_F(ApiTest, AnOpenModelNeedsNoneOfItsFiles) {
+  auto holding = [](const std::string &bytes) {
+    std::string values;
+    for (int i = 0; i < 50000; ++i)
+      values += i ? bytes : "00000000";
+    return R"(
+      func.func @main(%i: tensor<i32>) -> tensor<*xi32> {
+        %w = "tf.Const"() <{value = dense<"0x)" +
+           values + R"("> : tensor<50000xi32>}> : () -> tensor<50000xi32>
+        %y = "tf.Gather"(%w, %i) : (tensor<50000xi32>, tensor<i32>) -> tensor<*xi32>
+        return %y : tensor<*xi32>
+      })";
+  };
+  int32_t last = 49999;
+  auto answer = [&] {
+    EXPECT_EQ(run({{KILN_INT32, 0, nullptr, &last}}), "");
+    return first<int32_t>(0);
+  };
+  open(holding("07000000"));
+  for (const char *name : {"built/model.weights", "built/libmodel.so"})
+    std::filesystem::resize_file(path(name), 0);
+  EXPECT_EQ(answer(), 7);
+
+  // Nor does it stand in the way of its successor.
+  KilnModel *earlier = model;
+  open(holding("08000000"));
+  EXPECT_EQ(answer(), 8);
+  kiln_model_close(std::exchange(model, earlier));
+  EXPECT_EQ(answer(), 7);
+}
+
+TEST_F(ApiTest, ATruncatedLibraryIsAnError) {
+  std::string built = compile(put("model", kEcho));
+  std::filesystem::resize_file(built + "/libmodel.so", 2000);
+  EXPECT_NE(problem(kiln_model_open(built.c_str(), nullptr, &model))
+                .find("libmodel.so: it is truncated"),
+            std::string::npos);
+}
+
 TEST_F(ApiTest, AVariableKeepsACopyOfAnInput) {
   open(R"(
     func.func @main(%x: tensor<1xi32>) -> tensor<*xi32> {

@@ -39,6 +39,18 @@ TEST_F(SavingTest, ASavedModelHasItsOwnVariables) {
   EXPECT_EQ(text(w) + text(count), "[0, 0]0");
 }
 
+TEST_F(SavingTest, ALoadedModelNeedsNoneOfItsFiles) {
+  Variable large(floats(std::vector<float>(100000, 7)));
+  ConcreteFunction last =
+      function(session, [&] { return large.read()[99999]; }).trace({});
+  saveModel(path("model"), {{"serving_default", predict}, {"last", last}});
+  LoadedModel model(session, path("model"));
+  for (const char *name : {"saved_model.pb", "variables/variables.index",
+                           "variables/variables.data-00000-of-00001"})
+    std::filesystem::resize_file(path("model/") + name, 0);
+  EXPECT_EQ(text(model.withSignature("last")({}).at("output_0")), "7");
+}
+
 TEST_F(SavingTest, AGraphDefIsFrozen) {
   predict.writeGraphDef(path("graph.pbtxt"), GraphFormat::Text);
   EXPECT_EQ(get("graph.pbtxt").find("VarHandleOp"), std::string::npos);

@@ -5,6 +5,7 @@ add_executable(kiln-formats-tests
   ModelFileTest.cpp
   NumPyTest.cpp
   RoundTripTest.cpp
+  SavingTest.cpp
   TensorProtoTest.cpp
   TensorTextTest.cpp
 )

@@ -107,7 +107,6 @@ TEST_F(Checkpoints, ReadsShardsInPlace) {
   EXPECT_FALSE(checkpoint.contains(""));
   EXPECT_EQ(show(checkpoint.read("flag")), "bool[] true");
   EXPECT_EQ(show(checkpoint.read("misaligned")), "float32[2] [3, 4]");
-  EXPECT_EQ(checkpoint.read("b").data(), checkpoint.read("b").data());
   Tensor outlivesCheckpoint = open().read("a");
   EXPECT_EQ(show(outlivesCheckpoint), "float32[2] [5, 6]");
   EXPECT_ERROR(checkpoint.read("c"), NotFound, path("m"), "'c'");

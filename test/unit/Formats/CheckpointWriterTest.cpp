@@ -7,12 +7,11 @@
 #include "lib/Formats/Folder.h"
 #include "lib/Formats/proto/bundle.pb.h"
 #include "test/unit/Formats/FormatsTest.h"
+#include "test/unit/Formats/Killing.h"
 
 #include <csignal>
 #include <set>
-#include <sys/ptrace.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace kiln::formats {
@@ -54,7 +53,6 @@ TEST_F(SavedCheckpoints, ReadBackAsWritten) {
   Checkpoint checkpoint(path("new/m"));
   for (const CheckpointEntry &entry : entries)
     EXPECT_EQ(show(checkpoint.read(entry.key)), show(entry.values));
-  EXPECT_EQ(checkpoint.read("wide").data(), checkpoint.read("wide").data());
 }
 
 TEST_F(SavedCheckpoints, MergeAndGiveAnySlice) {
@@ -114,7 +112,7 @@ TEST_F(SavedCheckpoints, TheStateFileSurvivesAMove) {
   EXPECT_ERROR(latestStep(), NotFound, "lost", "missing", "né-2");
 }
 
-TEST_F(SavedCheckpoints, LargeOnesAreMapped) {
+TEST_F(SavedCheckpoints, LargeOnesAreRead) {
   // The file is sparse, so it takes no room.
   constexpr int64_t kSize = (int64_t{1} << 31) + (1 << 20);
   writeCheckpoint(path("m"), Entries{{"big", Tensor(DType::UInt8, {1})}});
@@ -148,31 +146,6 @@ TEST_F(SavedCheckpoints, AFullDiskLeavesThePreviousOne) {
   EXPECT_EXIT(saveWithLittleRoom(), testing::ExitedWithCode(0), "");
   EXPECT_EQ(latestStep(), 1);
   EXPECT_EQ(fileCount(), 3);
-}
-
-enum class Outcome { Killed, Finished, Untraceable };
-
-/// Runs `action` in a child process, which is killed as it is about to make its
-/// system call number `call`. Files change only in system calls.
-Outcome killAtSystemCall(int call, const std::function<void()> &action) {
-  pid_t child = fork();
-  if (child == 0) {
-    if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0 && raise(SIGSTOP) == 0)
-      action();
-    _exit(0);
-  }
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) < 0 || !WIFSTOPPED(status))
-    return Outcome::Untraceable;
-  // The child stops on the way into each call, and on the way out.
-  for (int stop = 0; stop <= 2 * call; ++stop) {
-    ptrace(PTRACE_SYSCALL, child, nullptr, nullptr);
-    if (waitpid(child, &status, 0) < 0 || !WIFSTOPPED(status))
-      return Outcome::Finished;
-  }
-  kill(child, SIGKILL);
-  waitpid(child, &status, 0);
-  return Outcome::Killed;
 }
 
 TEST_F(SavedCheckpoints, AKillAtAnyPointLeavesOneThatLoads) {

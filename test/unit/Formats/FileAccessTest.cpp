@@ -1,5 +1,9 @@
 #include "lib/Formats/AtomicFile.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/Checkpoint.h"
+#include "lib/Formats/CheckpointWriter.h"
+#include "lib/Formats/Spool.h"
+#include "lib/Formats/Versions.h"
+#include "runtime/Memory.h"
 #include "test/unit/Formats/FormatsTest.h"
 
 #include <sys/stat.h>
@@ -11,16 +15,78 @@ namespace {
 namespace fs = std::filesystem;
 using FileAccess = FolderTest;
 
-TEST_F(FileAccess, MappingOutlivesTheFile) {
-  auto file = MappedFile::open(put("a", "hello"));
-  fs::remove(path("a"));
-  EXPECT_EQ(file->bytes(), "hello");
-  EXPECT_EQ(MappedFile::open(put("empty", ""))->bytes(), "");
+TEST_F(FileAccess, WhatWasReadOutlivesTheFile) {
+  std::string old(1 << 20, 'a');
+  old.back() = 'z';
+  InputFile file(put("a", old));
+  Spool spool;
+  Bytes first = spool.read(file, 1, old.size() - 1);
+  Bytes second = spool.read(file, 0, old.size()), whole = file.readAll();
+  std::ofstream(path("a")) << "new";
+  runtime::dropPages({second.owner, second.view.data()}, old.size());
+  EXPECT_TRUE(first.view == old.substr(1));
+  EXPECT_TRUE(second.view == old);
+  EXPECT_TRUE(whole.view == old);
+  EXPECT_EQ(readFile(put("empty", "")).view, "");
+}
+
+TEST_F(FileAccess, ASpoolWithoutAFolderUsesMemory) {
+  std::string bytes(1 << 20, 'a');
+  InputFile file(put("a", bytes));
+  auto read = [&] {
+    setenv("TMPDIR", path("absent").c_str(), /*replace=*/1);
+    _exit(Spool().read(file, 0, bytes.size()).view != bytes);
+  };
+  EXPECT_EXIT(read(), testing::ExitedWithCode(0), "");
+}
+
+TEST_F(FileAccess, AChangeDuringAReadIsAnError) {
+  InputFile file(put("a", std::string(1 << 20, 'a')));
+  fs::resize_file(path("a"), 1000);
+  EXPECT_ERROR(file.readAll(), FailedPrecondition, "changed");
+  EXPECT_ERROR(Spool().read(file, 0, file.size()), FailedPrecondition,
+               "changed");
+  fs::resize_file(path("a"), 2 << 20);
+  EXPECT_ERROR(file.readAll(), FailedPrecondition, "changed");
+}
+
+TEST_F(FileAccess, AStringThatNpyWouldCutIsRefused) {
+  put("a.npz", "old");
+  EXPECT_ERROR(writeNpz(path("a.npz"),
+                        {{"y", Tensor::of<std::string>({2}, {"abc", "a\0"s})}}),
+               InvalidArgument, "'y'", "zero byte");
+  EXPECT_EQ(get("a.npz"), "old");
+}
+
+TEST_F(FileAccess, AQuantisedTensorKeepsItsType) {
+  for (auto [type, dtype] : {std::pair(proto::DT_QINT8, DType::Int8),
+                             {proto::DT_QUINT8, DType::UInt8},
+                             {proto::DT_QINT16, DType::Int16},
+                             {proto::DT_QUINT16, DType::UInt16},
+                             {proto::DT_QINT32, DType::Int32}}) {
+    writeCheckpoint(path("m"), {{{"q", Tensor(dtype, {2}), "", type}}});
+    Checkpoint checkpoint(path("m"));
+    EXPECT_EQ(checkpoint.storedType("q"), type);
+    EXPECT_EQ(checkpoint.describe("q").dtype, dtype);
+    EXPECT_EQ(checkpoint.read("q").dtype(), dtype);
+  }
+}
+
+TEST_F(FileAccess, AWriterMayRuleOutThisReader) {
+  proto::VersionDef versions;
+  versions.set_min_consumer(2);
+  EXPECT_NO_THROW(checkGraphVersions(versions));
+  EXPECT_ERROR(checkCheckpointVersions(versions), Unimplemented, "version 2");
+  versions.set_min_consumer(1);
+  EXPECT_NO_THROW(checkCheckpointVersions(versions));
+  versions.add_bad_consumers(1);
+  EXPECT_ERROR(checkCheckpointVersions(versions), Unimplemented,
+               "bad_consumers");
 }
 
 TEST_F(FileAccess, UnreadablePathsAreNamed) {
-  EXPECT_ERROR(MappedFile::open(path("absent")), NotFound, "absent");
-  EXPECT_ERROR(MappedFile::open(folder), InvalidArgument, folder, "folder");
+  EXPECT_ERROR(readFile(path("absent")), NotFound, "absent");
+  EXPECT_ERROR(readFile(folder), InvalidArgument, folder, "folder");
 }
 
 TEST_F(FileAccess, PipesAreWrittenAndRead) {
@@ -31,7 +97,7 @@ TEST_F(FileAccess, PipesAreWrittenAndRead) {
     file.write(bytes);
     file.commit();
   });
-  EXPECT_EQ(MappedFile::open(path("pipe"))->bytes(), bytes);
+  EXPECT_EQ(readFile(path("pipe")).view, bytes);
 }
 
 TEST_F(FileAccess, CommitReplacesTheFileBehindALink) {

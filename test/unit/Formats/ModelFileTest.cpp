@@ -221,23 +221,6 @@ TEST_F(ModelFiles, UnknownFieldsAreNotLostSilently) {
                Unimplemented, "field 15 of NodeDef");
 }
 
-TEST_F(ModelFiles, ASavedModelReplacesOnlyASavedModel) {
-  auto meta = std::get<proto::MetaGraphDef>(read(kMetaGraph).content);
-  writeSavedModel(path("m"), meta, {}, {{put("words.txt", "a")}});
-  EXPECT_EQ(get("m/assets/words.txt"), "a");
-  EXPECT_ERROR(writeSavedModel(path("m"), meta, {}, {{path("absent")}}),
-               NotFound, "absent");
-  EXPECT_EQ(get("m/assets/words.txt"), "a");
-  writeSavedModel(path("m/"), meta, {});
-  EXPECT_FALSE(std::filesystem::exists(path("m/assets")));
-  EXPECT_TRUE(std::holds_alternative<proto::SavedModel>(
-      readModelFile(path("m")).content));
-  EXPECT_EQ(fileCount(), 3);
-  put("m/notes.txt", "mine");
-  EXPECT_ERROR(writeSavedModel(path("m"), meta, {}), AlreadyExists,
-               "notes.txt");
-}
-
 TEST_F(ModelFiles, ExplainsWrongPaths) {
   EXPECT_ERROR(readModelFile(path("absent.pb")), NotFound, "absent.pb");
   EXPECT_ERROR(readModelFile(folder), NotFound, "no saved_model.pb");
