@@ -20,13 +20,15 @@ CLI::Validator positive() {
 void addTensorFlags(CLI::App &app, RunFlags &flags) {
   app.option_defaults()->group("Inputs and outputs");
   addAssignments(app, "--input", flags.inputs,
-                 "Feed a tensor, as x=FILE.npy or 'x=[[1,2]]'");
+                 "Feed a tensor, as x=FILE.npy or 'x=[[1,2]]'. x=@FILE is the "
+                 "file's bytes as a string; repeat it for a batch");
   app.add_option("--inputs", flags.inputsFile, "Feed each key's array")
       ->type_name("FILE.npz");
   app.add_flag("--random-inputs", flags.randomInputs,
                "Seeded values for the inputs not given");
   addRepeatable(app, "--output", flags.outputs,
-                "A signature key, node or node:1. Default: the model's outputs")
+                "A signature key, node or node:1. Default: the model's "
+                "outputs. NAME=@FILE writes one string's bytes")
       ->type_name("NAME");
   app.add_option("--save", flags.saveFile, "Write the outputs, on success")
       ->type_name("FILE.npz");

@@ -2,6 +2,7 @@
 
 #include "kiln/TensorFiles.h"
 #include "lib/Formats/Elements.h"
+#include "lib/Formats/InputFile.h"
 #include "lib/Formats/InputNames.h"
 #include "lib/Formats/RawTensor.h"
 
@@ -67,30 +68,67 @@ void addRandomFeeds(const std::vector<TensorSpec> &inputs, Feeds &feeds) {
   }
 }
 
-} // namespace
+using Describe = std::function<std::optional<TensorSpec>(const std::string &)>;
 
-Feeds readAssignments(const std::vector<std::string> &assignments) {
+/// A string for each file, along the first of `rank` axes. One file is a scalar
+/// if the rank is zero.
+Tensor readStrings(const std::vector<std::string> &paths, size_t rank) {
+  Shape shape(std::max<size_t>(rank, paths.size() > 1), 1);
+  if (!shape.empty())
+    shape.front() = std::ssize(paths);
+  Tensor strings(DType::String, shape);
+  std::ranges::transform(paths, strings.mutableValues<std::string>().begin(),
+                         [](const std::string &path) {
+                           return std::string(formats::readFile(path).view);
+                         });
+  return strings;
+}
+
+Feeds readAssignments(const std::vector<std::string> &assignments,
+                      const Describe &describe) {
   Feeds feeds;
+  std::vector<std::pair<std::string, std::vector<std::string>>> batches;
   for (const std::string &input : assignments) {
     std::string name = input.substr(0, input.find('='));
-    feeds.emplace_back(name, forInput(name, [&] {
-                         return readValue(input.substr(name.size() + 1));
-                       }));
+    std::string value = input.substr(name.size() + 1);
+    if (!value.starts_with('@')) {
+      feeds.emplace_back(name,
+                         forInput(name, [&] { return readValue(value); }));
+      continue;
+    }
+    auto batch = std::ranges::find_if(batches, [&](const auto &each) {
+      return formats::namesSameTensor(each.first, name);
+    });
+    if (batch == batches.end())
+      batch = batches.insert(batch, {name, {}});
+    batch->second.push_back(value.substr(1));
+  }
+  for (const auto &[name, paths] : batches) {
+    std::optional<TensorSpec> spec = describe(name);
+    size_t rank = spec && spec->shape ? spec->shape->size() : 0;
+    feeds.emplace_back(
+        name, forInput(name, [&] { return readStrings(paths, rank); }));
   }
   return feeds;
 }
 
-Feeds gatherFeeds(
-    const RunFlags &flags, const std::vector<TensorSpec> &inputs,
-    const std::function<std::optional<DType>(const std::string &)> &dtypeOf) {
-  Feeds feeds = readAssignments(flags.inputs);
+} // namespace
+
+Feeds readAssignments(const std::vector<std::string> &assignments) {
+  return readAssignments(assignments,
+                         [](const std::string &) { return std::nullopt; });
+}
+
+Feeds gatherFeeds(const RunFlags &flags, const std::vector<TensorSpec> &inputs,
+                  const Describe &describe) {
+  Feeds feeds = readAssignments(flags.inputs, describe);
   if (!flags.inputsFile.empty())
     for (auto &feed : readNpz(flags.inputsFile))
       if (!std::ranges::count(feeds, feed.first, &Feeds::value_type::first))
         feeds.push_back(std::move(feed));
-  std::erase_if(feeds, [&](const auto &feed) { return !dtypeOf(feed.first); });
+  std::erase_if(feeds, [&](const auto &feed) { return !describe(feed.first); });
   for (auto &[name, tensor] : feeds) {
-    DType dtype = *dtypeOf(name);
+    DType dtype = *describe(name)->dtype;
     tensor = forInput(name, [&] { return convertInput(tensor, dtype); });
   }
   if (flags.randomInputs)

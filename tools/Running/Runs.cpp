@@ -1,12 +1,17 @@
 #include "tools/Running/Runs.h"
 
 #include "kiln/TensorFiles.h"
+#include "lib/Formats/AtomicFile.h"
 #include "lib/Formats/FileError.h"
+#include "lib/Formats/RawTensor.h"
 #include "lib/Formats/Unicode.h"
 
 #include <cerrno>
 #include <cinttypes>
 #include <cstdio>
+#include <filesystem>
+#include <list>
+#include <map>
 #include <unistd.h>
 
 namespace kiln::tools {
@@ -40,13 +45,52 @@ private:
   Clock::time_point nextUpdate = Clock::now() + kInterval;
 };
 
+/// An `--output`.
+struct Destination {
+  std::string name;
+  /// For the bytes of its one string.
+  std::optional<std::string> file;
+};
+
+Destination parseOutput(const std::string &flag) {
+  size_t mark = flag.find("=@");
+  if (mark == flag.npos)
+    return {flag};
+  return {flag.substr(0, mark), flag.substr(mark + 2)};
+}
+
+/// Throws if a file has no name, or if one result would replace another.
+void checkOutputFiles(const RunFlags &flags) {
+  std::map<std::filesystem::path, std::string> claims;
+  auto claim = [&](const std::string &file, const std::string &flag) {
+    if (file.empty())
+      throw Error(Code::InvalidArgument, flag + " names no file");
+    std::error_code ignored;
+    auto [first, isNew] =
+        claims.emplace(std::filesystem::weakly_canonical(
+                           std::filesystem::absolute(file), ignored),
+                       flag);
+    if (!isNew && first->second != flag)
+      throw Error(Code::InvalidArgument, first->second + " and " + flag +
+                                             " name one file; give each its "
+                                             "own");
+  };
+  if (!flags.saveFile.empty())
+    claim(flags.saveFile, "--save");
+  for (const std::string &flag : flags.outputs)
+    if (std::optional<std::string> file = parseOutput(flag).file)
+      claim(*file, "--output " + flag);
+}
+
 } // namespace
 
 std::vector<std::string> chooseFetches(const RunFlags &flags,
                                        const std::vector<TensorSpec> &outputs) {
+  checkOutputFiles(flags);
   std::vector<std::string> fetches;
-  for (const std::string &name : flags.outputs)
-    if (!std::ranges::count(fetches, name))
+  for (const std::string &flag : flags.outputs)
+    if (std::string name = parseOutput(flag).name;
+        !std::ranges::count(fetches, name))
       fetches.push_back(name);
   if (fetches.empty())
     for (const TensorSpec &output : outputs)
@@ -98,15 +142,35 @@ void Runs::printTimes(const SessionStatistics &statistics) const {
       statistics.compileTime.count(), statistics.kernels);
 }
 
+const Tensor &Runs::resultOf(const std::string &name) const {
+  return results[std::ranges::find(fetches, name) - fetches.begin()];
+}
+
 void Runs::save() const {
   flushOutput();
-  if (flags.saveFile.empty())
-    return;
-  std::vector<std::pair<std::string, Tensor>> named;
-  named.reserve(results.size());
-  for (size_t i = 0; i < results.size(); ++i)
-    named.emplace_back(fetches[i], results[i]);
-  writeNpz(flags.saveFile, named);
+  std::list<formats::AtomicFile> files;
+  for (const std::string &flag : flags.outputs) {
+    auto [name, file] = parseOutput(flag);
+    if (!file)
+      continue;
+    const Tensor &result = resultOf(name);
+    if (result.dtype() != DType::String || result.size() != 1)
+      throw Error(Code::InvalidArgument,
+                  "output '" + name + "' is " +
+                      formats::describe(result.dtype(), result.shape()) +
+                      ", but =@FILE writes one string; use --save");
+    files.emplace_back(*file).write(result.values<std::string>().front());
+  }
+  if (!flags.saveFile.empty()) {
+    std::vector<std::pair<std::string, Tensor>> named;
+    for (size_t i = 0; i < results.size(); ++i)
+      if (flags.outputs.empty() ||
+          std::ranges::count(flags.outputs, fetches[i]))
+        named.emplace_back(fetches[i], results[i]);
+    writeNpz(flags.saveFile, named);
+  }
+  for (formats::AtomicFile &file : files)
+    file.commit();
 }
 
 void flushOutput() {

@@ -11,6 +11,7 @@ struct RunFlags {
   std::vector<std::string> inputs;
   std::string inputsFile;
   bool randomInputs = false;
+  /// Each is "NAME" or "NAME=@FILE".
   std::vector<std::string> outputs;
   std::string saveFile;
 
@@ -36,10 +37,13 @@ public:
   void printResults() const;
   /// Prints nothing unless runs were timed.
   void printTimes(const SessionStatistics &statistics) const;
-  /// Does nothing unless the flags name a file.
+  /// Writes the files that the flags name, or none if a result does not suit
+  /// its file.
   void save() const;
 
 private:
+  const Tensor &resultOf(const std::string &name) const;
+
   const RunFlags &flags;
   std::vector<std::string> fetches;
   std::vector<Tensor> results;

@@ -31,13 +31,13 @@ Feeds arrangeFeeds(const RunFlags &flags, const compiled::Manifest &manifest) {
   specs.reserve(manifest.inputs.size());
   for (const compiled::Manifest::Input &input : manifest.inputs)
     specs.push_back(input.spec);
-  auto dtypeOf = [&](const std::string &name) -> std::optional<DType> {
+  auto describe = [&](const std::string &name) -> std::optional<TensorSpec> {
     for (const std::string &unused : manifest.unusedInputs)
       if (namesSameTensor(unused, name))
         return std::nullopt;
-    return specs[positionOf(name, specs, "input")].dtype;
+    return specs[positionOf(name, specs, "input")];
   };
-  Feeds given = gatherFeeds(flags, specs, dtypeOf), feeds;
+  Feeds given = gatherFeeds(flags, specs, describe), feeds;
   for (const TensorSpec &spec : specs) {
     auto matches = [&](const auto &feed) {
       return namesSameTensor(feed.first, spec.name);

@@ -17,7 +17,7 @@ void execute(const Flags &flags) {
   Session session(flags.model, settings);
   Feeds feeds =
       gatherFeeds(flags, session.inputs(), [&](const std::string &name) {
-        return session.describeInput(name).dtype;
+        return session.describeInput(name);
       });
   std::vector<std::string> fetches = chooseFetches(flags, session.outputs());
   bool hasWork = !fetches.empty() || !flags.targets.empty();
