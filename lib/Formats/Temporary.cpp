@@ -69,6 +69,7 @@ size_t clearAbandoned(const std::string &folder, const char *kind,
     names = listFolder(folder);
   } catch (const Error &) {
     // A folder may take files without showing them.
+    return 0;
   }
   for (const std::string &name : names) {
     bool isPlain = isTemporary(name, Temporary::kPlain);

@@ -180,7 +180,7 @@ def test_freezing_refuses_what_it_would_drop():
         tf.identity(count.assign_add(1.0), name="y")
         session.run(count.initializer)
         freeze = v1.graph_util.convert_variables_to_constants
-        with pytest.raises(tf.errors.FailedPreconditionError, match="node .* variable 'count'"):
+        with pytest.raises(tf.errors.FailedPreconditionError, match=r"node .* variable 'count'"):
             freeze(session, graph.as_graph_def(), ["y"])
         with pytest.raises(ValueError, match="has no output"):
             freeze(session, graph.as_graph_def(), ["count", count.initializer.name])
