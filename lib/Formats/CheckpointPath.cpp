@@ -3,7 +3,7 @@
 #include "kiln/Error.h"
 #include "lib/Formats/BundleIndex.h"
 #include "lib/Formats/Folder.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 
 #include <filesystem>
 #include <fnmatch.h>
@@ -40,7 +40,8 @@ bool isFile(const std::string &path) {
 }
 
 bool isTable(const std::string &path) {
-  return isFile(path) && MappedFile::open(path)->bytes().ends_with(kTableMagic);
+  return isFile(path) &&
+         InputFile(path).tail(kTableMagic.size()).view == kTableMagic;
 }
 
 std::string findInFolder(const fs::path &folder) {

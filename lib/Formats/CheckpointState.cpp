@@ -3,7 +3,7 @@
 #include "lib/Formats/AtomicFile.h"
 #include "lib/Formats/CheckpointPath.h"
 #include "lib/Formats/Folder.h"
-#include "lib/Formats/MappedFile.h"
+#include "lib/Formats/InputFile.h"
 #include "lib/Formats/ModelKind.h"
 #include "lib/Formats/ProtoParsing.h"
 #include "lib/Formats/Unicode.h"
@@ -81,10 +81,10 @@ std::optional<CheckpointState> readState(const std::string &folder) {
   std::string path = fs::path(folder) / kStateFile, storage;
   if (std::error_code ignored; !fs::is_regular_file(path, ignored))
     return std::nullopt;
-  std::shared_ptr<const MappedFile> file = MappedFile::open(path);
-  if (isLfsPointer(file->bytes()))
+  Bytes bytes = readFile(path);
+  if (isLfsPointer(bytes.view))
     throw refusal(path, ModelKind::LfsPointer);
-  std::string text(decodeText(file->bytes(), storage).value_or("?"));
+  std::string text(decodeText(bytes.view, storage).value_or("?"));
   std::optional<CheckpointState> state = parseState(text, folder);
   if (state && isCheckpointPrefix(state->latest))
     return state;

@@ -86,3 +86,21 @@ def test_a_saver_refuses_two_variables_of_one_name():
             variables.append(tf.Variable(1, name="w"))
     with pytest.raises(ValueError, match="'w'"):
         v1.train.Saver(variables)
+
+
+def test_a_text_file_keeps_its_line_endings(tmp_path):
+    (tmp_path / "text").write_bytes(b"a\r\nb\rc\n")
+    with tf.io.gfile.GFile(tmp_path / "text") as file:
+        assert file.read() == "a\r\nb\rc\n"
+
+
+def test_freezing_refuses_what_it_would_drop():
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        count = tf.Variable(0.0, name="count")
+        tf.identity(count.assign_add(1.0), name="y")
+        session.run(count.initializer)
+        freeze = v1.graph_util.convert_variables_to_constants
+        with pytest.raises(tf.errors.FailedPreconditionError, match=r"node .* variable 'count'"):
+            freeze(session, graph.as_graph_def(), ["y"])
+        with pytest.raises(ValueError, match="has no output"):
+            freeze(session, graph.as_graph_def(), ["count", count.initializer.name])
