@@ -1,6 +1,8 @@
 # Links no LLVM, MLIR or protobuf.
 add_library(KilnRuntime STATIC
+  Birthplace.cpp
   BufferPool.cpp
+  ControlGroup.cpp
   DType.cpp
   DeviceName.cpp
   Executable.cpp
@@ -14,6 +16,7 @@ add_library(KilnRuntime STATIC
   ResourceManager.cpp
   RunContext.cpp
   Shapes.cpp
+  StopScope.cpp
   StringTable.cpp
   Tensor.cpp
   ThreadPool.cpp

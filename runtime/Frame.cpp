@@ -3,6 +3,7 @@
 #include "runtime/FlushDenormals.h"
 #include "runtime/Message.h"
 #include "runtime/Shapes.h"
+#include "runtime/StopScope.h"
 
 #include <utility>
 
@@ -195,6 +196,8 @@ void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,
       context->launches ? Clock::now() : Clock::time_point();
   for (; round < rounds; ++round) {
     poll();
+    if (rounds > 1)
+      StopScope::poll();
     context->threads.run(
         workers,
         [](void *opaque, int64_t id, int64_t count) {

@@ -1,6 +1,7 @@
 #include "runtime/Memory.h"
 
 #include "kiln/Error.h"
+#include "runtime/ControlGroup.h"
 
 #include <algorithm>
 #include <atomic>
@@ -8,7 +9,6 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,21 +20,6 @@ namespace {
 constexpr size_t kHugePage = size_t{2} << 20;
 
 std::atomic<size_t> hugeBytes = 0;
-
-/// The least "memory.max" of this process's control group and those above it.
-size_t controlGroupLimit() {
-  size_t least = SIZE_MAX;
-  std::string group;
-  for (std::ifstream list("/proc/self/cgroup");
-       std::getline(list, group) && !group.starts_with("0::");) {
-  }
-  for (group = "/" + group.erase(0, 3); !group.empty();
-       group.erase(group.rfind('/')))
-    if (size_t bytes = 0;
-        std::ifstream("/sys/fs/cgroup" + group + "/memory.max") >> bytes)
-      least = std::min(least, bytes);
-  return least;
-}
 
 Error outOfMemory(size_t bytes, const std::string &detail = "") {
   return {Code::ResourceExhausted, "out of memory: cannot allocate " +
@@ -48,8 +33,9 @@ size_t memoryLimit() {
   static const size_t limit = []() -> size_t {
     const char *chosen = std::getenv("TFKILN_MEMORY_MB");
     if (!chosen)
-      return std::min<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-                              controlGroupLimit());
+      return std::min<size_t>(
+          sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+          ControlGroup::current().memoryBytes.value_or(INT64_MAX));
     uint32_t megabytes = 0;
     auto [end, error] =
         std::from_chars(chosen, chosen + strlen(chosen), megabytes);

@@ -51,6 +51,9 @@ struct RunContext {
   std::span<Variable *const> variables = {};
   /// If not null, the run's memory comes from here.
   Allocator *allocator = nullptr;
+  /// What host calls have made that must last until the run ends, and no
+  /// longer.
+  mutable std::vector<std::shared_ptr<void>> belongings = {};
 };
 
 } // namespace kiln::runtime

@@ -1,11 +1,11 @@
 #include "runtime/ThreadPool.h"
 
 #include "kiln/Error.h"
+#include "runtime/ControlGroup.h"
 #include "runtime/FlushDenormals.h"
 
 #include <algorithm>
 #include <chrono>
-#include <pthread.h>
 #include <sched.h>
 
 namespace kiln::runtime {
@@ -61,19 +61,18 @@ void leaveCpu(int cpu) {
     sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
-/// The number of forks between the first caller's process and this one.
-int currentGeneration() {
-  static int forks = (pthread_atfork(nullptr, nullptr, [] { ++forks; }), 0);
-  return forks;
+int allowedCpus() {
+  cpu_set_t set;
+  if (sched_getaffinity(0, sizeof(set), &set) == 0)
+    return CPU_COUNT(&set);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
 } // namespace
 
 int availableCpus() {
-  cpu_set_t set;
-  if (sched_getaffinity(0, sizeof(set), &set) == 0)
-    return CPU_COUNT(&set);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  return static_cast<int>(std::min<int64_t>(
+      allowedCpus(), ControlGroup::current().cpus.value_or(INT64_MAX)));
 }
 
 int threadCount(int requested) {
@@ -85,7 +84,7 @@ int threadCount(int requested) {
 ThreadPool::ThreadPool(int size) : mailboxes(std::max(size, 1) - 1) { start(); }
 
 void ThreadPool::start() {
-  generation = currentGeneration();
+  birthplace = {};
   try {
     for (Mailbox &mailbox : mailboxes) {
       mailbox.posted = mailbox.claimed = mailbox.finished = 0;
@@ -102,7 +101,7 @@ void ThreadPool::start() {
 ThreadPool::~ThreadPool() { stop(); }
 
 void ThreadPool::forgetParentsThreads() {
-  if (generation == currentGeneration())
+  if (!birthplace.isInherited())
     return;
   // They do not exist here, so they can be neither joined nor detached.
   for (std::thread &thread : threads)

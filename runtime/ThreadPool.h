@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/Birthplace.h"
 #include "runtime/Memory.h"
 
 #include <atomic>
@@ -10,7 +11,8 @@
 
 namespace kiln::runtime {
 
-/// The number of CPUs that this process may use.
+/// The number of CPUs that this process may use, by its affinity and by its
+/// control group's quota.
 int availableCpus();
 /// The number of threads that an option asks for, where zero means that many.
 int threadCount(int requested);
@@ -63,8 +65,8 @@ private:
 
   std::vector<Mailbox> mailboxes;
   std::vector<std::thread> threads;
-  /// How many forks lay behind the process that started `threads`.
-  int generation = 0;
+  /// That of `threads`.
+  Birthplace birthplace;
   std::mutex busy;
   alignas(kAlignment) std::atomic<int64_t> arrived = 0;
   std::atomic<uint32_t> phase = 0;

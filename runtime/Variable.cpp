@@ -1,6 +1,7 @@
 #include "runtime/Variable.h"
 
 #include "kiln/Error.h"
+#include "runtime/Borrowed.h"
 
 namespace kiln::runtime {
 
@@ -14,6 +15,9 @@ const Tensor &Variable::value() const {
 }
 
 void Variable::assign(Tensor value, size_t capacity) {
+  stopBorrowing(value);
+  if (!current || current->shape() != value.shape())
+    reshapes.fetch_add(1, std::memory_order_release);
   current = std::move(value);
   ownedBytes = capacity;
   writes.fetch_add(1, std::memory_order_release);

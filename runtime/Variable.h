@@ -17,6 +17,11 @@ public:
   const std::string &name() const { return variableName; }
   /// Changes with every write. Needs no lock.
   uint64_t version() const { return writes.load(std::memory_order_acquire); }
+  /// Changes whenever it gets a first value, or one of another shape. Needs no
+  /// lock.
+  uint64_t shapeVersion() const {
+    return reshapes.load(std::memory_order_acquire);
+  }
 
   /// Must be held for all that follows.
   std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex); }
@@ -38,7 +43,7 @@ private:
   std::mutex mutex;
   std::optional<Tensor> current;
   size_t ownedBytes = 0;
-  std::atomic<uint64_t> writes = 0;
+  std::atomic<uint64_t> writes = 0, reshapes = 0;
 };
 
 } // namespace kiln::runtime

@@ -29,8 +29,8 @@ std::shared_ptr<runtime::Gpu> open(DeviceChoice choice) {
     if (setting == "off")
       throw Error(Code::Unavailable, "there is no GPU: TFKILN_GPU is 'off'");
     return openHardware();
-  } catch (const Error &) {
-    if (choice == DeviceChoice::Gpu)
+  } catch (const Error &error) {
+    if (choice == DeviceChoice::Gpu || error.code() != Code::Unavailable)
       throw;
     return nullptr;
   }

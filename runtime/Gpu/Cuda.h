@@ -13,9 +13,9 @@ using Address = unsigned long long; // NOLINT(google-runtime-int): CUdeviceptr
 /// A context, a stream, a module or a function.
 using Handle = void *;
 
-constexpr Result kInvalidValue = 1, kOutOfMemory = 2, kInvalidImage = 200,
-                 kInvalidContext = 201, kNotFound = 500, kIllegalAddress = 700,
-                 kLaunchFailed = 719;
+constexpr Result kInvalidValue = 1, kOutOfMemory = 2, kNotInitialized = 3,
+                 kInvalidImage = 200, kInvalidContext = 201, kNotFound = 500,
+                 kIllegalAddress = 700, kLaunchFailed = 719;
 constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;
 constexpr unsigned kNonBlockingStream = 1;
 constexpr int kErrorLog = 5, kErrorLogBytes = 6;

@@ -23,6 +23,14 @@ void checkBlas(cuda::Result result, const char *call) {
                                     std::to_string(result));
 }
 
+void refuseAfterFork(const Birthplace &driverStart) {
+  if (driverStart.isInherited())
+    throw Error(Code::FailedPrecondition,
+                "this process was forked after CUDA had started, so it cannot "
+                "use the GPU; fork before the first session, start workers "
+                "with 'spawn', or set TFKILN_GPU=off");
+}
+
 } // namespace
 
 #define KILN_CALL(name, ...) check(driver.name(__VA_ARGS__), #name)
@@ -32,6 +40,7 @@ void checkBlas(cuda::Result result, const char *call) {
 class Gpu::Current {
 public:
   explicit Current(const Gpu &gpu) : driver(gpu.driver) {
+    refuseAfterFork(gpu.birthplace);
     gpu.check(driver.cuCtxPushCurrent_v2(gpu.context), "cuCtxPushCurrent");
   }
   Current(const Current &) = delete;
@@ -56,10 +65,19 @@ struct Gpu::Deleter {
 };
 
 std::shared_ptr<Gpu> Gpu::open(const cuda::Driver &driver) {
+  struct Started {
+    std::weak_ptr<Gpu> gpu;
+    /// A driver stays started when its last user has gone.
+    Birthplace birthplace;
+  };
   static std::mutex mutex;
-  static std::map<const cuda::Driver *, std::weak_ptr<Gpu>> opened;
+  static std::map<const cuda::Driver *, Started> started;
   std::lock_guard lock(mutex);
-  std::shared_ptr<Gpu> gpu = opened[&driver].lock();
+  std::shared_ptr<Gpu> gpu;
+  if (auto found = started.find(&driver); found != started.end()) {
+    refuseAfterFork(found->second.birthplace);
+    gpu = found->second.gpu.lock();
+  }
   if (!gpu) {
     gpu = std::make_shared<Gpu>(driver);
     try {
@@ -68,14 +86,19 @@ std::shared_ptr<Gpu> Gpu::open(const cuda::Driver &driver) {
       throw Error(Code::Unavailable,
                   std::string("there is no GPU: ") + error.what());
     }
-    opened[&driver] = gpu;
+    started[&driver].gpu = gpu;
   }
   return gpu;
 }
 
 void Gpu::start() {
   int major = 0, minor = 0;
-  KILN_CALL(cuInit, 0);
+  cuda::Result started = driver.cuInit(0);
+  if (started == cuda::kNotInitialized)
+    throw Error(Code::Unavailable,
+                "CUDA cannot start; was this process forked after another "
+                "library had started it?");
+  check(started, "cuInit");
   KILN_CALL(cuDeviceGet, &device, 0);
   KILN_CALL(cuDeviceGetAttribute, &major, cuda::kCapabilityMajor, device);
   KILN_CALL(cuDeviceGetAttribute, &minor, cuda::kCapabilityMinor, device);
@@ -92,7 +115,7 @@ void Gpu::start() {
 /// There is nobody to tell of a failure here, and the driver may be shutting
 /// down.
 Gpu::~Gpu() {
-  if (!context)
+  if (!context || birthplace.isInherited())
     return;
   if (!driver.cuCtxPushCurrent_v2(context)) {
     if (stream)
@@ -132,6 +155,7 @@ cuda::Result Gpu::withRoom(Call call, cuda::Result outOfMemory) {
 }
 
 std::shared_ptr<void> Gpu::allocate(size_t bytes) {
+  refuseAfterFork(birthplace);
   cuda::Address address = 0;
   std::unique_lock lock(memoryMutex);
   if (auto spare = spares.find(bytes); spare != spares.end()) {
@@ -233,7 +257,8 @@ std::shared_ptr<void> Gpu::load(const void *image, const char *name) {
   std::shared_ptr<void> module(loaded,
                                [gpu = shared_from_this()](cuda::Handle handle) {
                                  const cuda::Driver &driver = gpu->driver;
-                                 if (driver.cuCtxPushCurrent_v2(gpu->context))
+                                 if (gpu->birthplace.isInherited() ||
+                                     driver.cuCtxPushCurrent_v2(gpu->context))
                                    return;
                                  driver.cuStreamSynchronize(gpu->stream);
                                  driver.cuModuleUnload(handle);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/Tensor.h"
+#include "runtime/Birthplace.h"
 #include "runtime/Gpu/Cuda.h"
 #include "runtime/Memory.h"
 
@@ -24,7 +25,9 @@ public:
     int rows, columns, depth;
   };
 
-  /// The one object for that driver, for as long as anything holds it.
+  /// The one object for that driver, for as long as anything holds it. Throws
+  /// Unavailable if it has no device. In the child of a fork, a driver that the
+  /// parent had started gives FailedPrecondition, here and in every method.
   static std::shared_ptr<Gpu> open(const cuda::Driver &driver);
 
   explicit Gpu(const cuda::Driver &driver) : driver(driver) {}
@@ -71,6 +74,7 @@ private:
   char *reserveStaging(size_t bytes);
 
   const cuda::Driver &driver;
+  const Birthplace birthplace;
   int device = 0, computeCapability = 0;
   cuda::Handle context = nullptr, stream = nullptr;
 

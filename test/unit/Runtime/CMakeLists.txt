@@ -1,5 +1,6 @@
 add_executable(kiln-runtime-tests
   BufferPoolTest.cpp
+  ControlGroupTest.cpp
   ExecutableTest.cpp
   ThreadPoolTest.cpp
   VariableTest.cpp
