@@ -1,5 +1,6 @@
-// Work shared among the processes that `mpirun` starts, in eager code or in a
-// trace. A process that was started in any other way is a group of one, and
+// Work shared among the processes that Open MPI's `mpirun` starts, in eager
+// code or in a trace. Several that another launcher starts get
+// FailedPrecondition. A process that is started alone is a group of one, and
 // needs no MPI. All must apply the same collectives in the same order, to
 // tensors of the same dtype and shape; if not, each gets InvalidArgument.
 

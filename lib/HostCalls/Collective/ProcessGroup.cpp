@@ -7,7 +7,6 @@
 #include <cstring>
 #include <farmhash.h>
 #include <thread>
-#include <unistd.h>
 
 namespace kiln::host {
 namespace {
@@ -56,7 +55,8 @@ public:
 private:
   void leave();
 
-  pid_t owner = 0;
+  /// That of `communicator`.
+  runtime::Birthplace birthplace;
   /// Why no more collectives can run, if that is so.
   std::string ended;
   /// The buffers of a request that was given up, which MPI may still use.
@@ -66,18 +66,23 @@ private:
 void Membership::join() {
   if (!ended.empty())
     failWith(Code::Aborted, ended);
+  if (!launchedAs().isByOpenMpi)
+    refuseLauncher(launchedAs());
   const OpenMpi &mpi = OpenMpi::get();
   int isStarted = 0, isFinished = 0, provided = 0;
   check(mpi.finalized(&isFinished));
   if (isFinished)
     failWith(Code::FailedPrecondition, "the program has finalised MPI");
+  if (communicator && birthplace.isInherited())
+    failWith(Code::FailedPrecondition,
+             "this process was forked from a member of the group");
   if (communicator)
     return;
+  birthplace = {};
   check(mpi.initialized(&isStarted));
   if (!isStarted) {
     check(mpi.initThread(nullptr, nullptr, OpenMpi::kThreadSerialized,
                          &provided));
-    owner = getpid();
     std::atexit([] { get().leave(); });
   }
   check(mpi.commDup(mpi.world, &communicator));
@@ -91,7 +96,7 @@ void Membership::leave() {
   std::unique_lock lock(mutex, std::try_to_lock);
   int isFinished = 0;
   mpi.finalized(&isFinished);
-  if (getpid() != owner || !lock || !abandoned.empty() || isFinished)
+  if (birthplace.isInherited() || !lock || !abandoned.empty() || isFinished)
     return;
   if (ended.empty())
     announce("", Role::Leaver, [] {});
@@ -151,22 +156,6 @@ void Membership::complete(const std::function<int(Handle *)> &start,
 }
 
 } // namespace
-
-Launch launchedAs() {
-  static const Launch launch = [] {
-    const char *rank = std::getenv("OMPI_COMM_WORLD_RANK");
-    const char *size = std::getenv("OMPI_COMM_WORLD_SIZE");
-    if (!rank || !size)
-      return Launch();
-    Launch given{static_cast<int>(std::strtol(rank, nullptr, 10)),
-                 static_cast<int>(std::strtol(size, nullptr, 10))};
-    if (given.rank < 0 || given.rank >= given.size)
-      fail("OMPI_COMM_WORLD_RANK is '", rank,
-           "', but OMPI_COMM_WORLD_SIZE is '", size, "'");
-    return given;
-  }();
-  return launch;
-}
 
 Collective::Collective(const std::string &description, bool isSender,
                        const runtime::RunContext &run)

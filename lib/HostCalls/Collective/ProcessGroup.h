@@ -2,16 +2,10 @@
 
 #pragma once
 
+#include "lib/HostCalls/Collective/Launch.h"
 #include "runtime/RunContext.h"
 
 namespace kiln::host {
-
-struct Launch {
-  int rank = 0, size = 1;
-};
-
-/// What `mpirun` has told this process, if anything. It does not load MPI.
-Launch launchedAs();
 
 /// One collective op of all the processes. Threads take turns to have one.
 /// Methods throw `Error`. If one is cancelled or times out, the processes are

@@ -1,6 +1,6 @@
 # test/lit/Ops/collective-mpi.mlir runs the collectives' tests under mpirun too.
 add_executable(kiln-training-tests
-  CheckpointTest.cpp CollectivesTest.cpp OptimizersTest.cpp)
+  CheckpointTest.cpp CollectivesTest.cpp LaunchTest.cpp OptimizersTest.cpp)
 # Assertions expand to a lot of code, which is slow to optimise.
 target_compile_options(kiln-training-tests PRIVATE -O0)
 target_link_libraries(kiln-training-tests PRIVATE KilnTraining GTest::gtest_main)
