@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dialects/tf/AccumulatorOps.h"
+#include "dialects/tf/CallPath.h"
 
 namespace kiln::tf {
 
@@ -13,7 +14,7 @@ constexpr llvm::StringLiteral kGradientRankAttr = "tf.gradient_rank";
 /// The name of an accumulator in its container. A shared name never starts with
 /// "_", so a private one does.
 template <typename Op> std::string accumulatorName(Op op) {
-  return op.getSharedName().empty() ? "_" + nodeName(op).str()
+  return op.getSharedName().empty() ? "_" + nodeName(op).str() + callSuffix(op)
                                     : op.getSharedName().str();
 }
 

@@ -6,6 +6,7 @@
 #include "lib/Codegen/Passes.h"
 #include "lib/Transforms/Fuse.h"
 #include "lib/Transforms/Stages.h"
+#include "runtime/StopScope.h"
 
 using namespace mlir;
 using namespace kiln::transforms;
@@ -141,6 +142,7 @@ struct BandPass : impl::BandPassBase<BandPass> {
     getOperation().walk([&](prim::MapOp map) { maps.push_back(map); });
     DenseSet<Operation *> taken;
     for (prim::MapOp root : llvm::reverse(maps)) {
+      runtime::StopScope::poll();
       if (taken.contains(root))
         continue;
       std::optional<BandPlan> plan =

@@ -8,6 +8,7 @@
 #include "lib/Codegen/KernelNeeds.h"
 #include "runtime/Abi.h"
 #include "runtime/Memory.h"
+#include "runtime/StopScope.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -183,6 +184,7 @@ private:
   /// Returns the operands of the terminator.
   Values emitBlock(Block &block) {
     for (Operation &op : block.without_terminator()) {
+      runtime::StopScope::poll();
       builder.setLoc(op.getLoc());
       TypeSwitch<Operation *>(&op)
           .Case<scf::WhileOp, scf::IfOp, exec::LaunchOp, exec::ReadDimsOp,

@@ -7,6 +7,7 @@
 #include "lib/Codegen/Schedule.h"
 #include "lib/Transforms/Invariance.h"
 #include "lib/Transforms/Stages.h"
+#include "runtime/StopScope.h"
 
 using namespace mlir;
 using namespace kiln::transforms;
@@ -116,6 +117,7 @@ struct Operand {
 
 void packOperands(prim::LoopsOp stage, const Invariance &invariance,
                   const Target &target) {
+  runtime::StopScope::poll();
   size_t fixed = bandedLoopsOf(stage);
   mergeLoops(stage, fixed);
   if (stage.getExtents().size() == fixed || !isContraction(stage))

@@ -2,6 +2,7 @@
 
 #include "dialects/tf/Builders.h"
 #include "dialects/tf/CoreOps.h"
+#include "runtime/StopScope.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -83,6 +84,7 @@ void BodyImporter::importMerge(const Step &step, GuardedBlock &block) {
 }
 
 void BodyImporter::importStep(const Step &step, GuardedBlock &block) {
+  runtime::StopScope::poll();
   Role role = roleOf(nodeOf(step));
   if (role == Role::Exit) {
     if (!imported[step.node])

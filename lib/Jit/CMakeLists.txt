@@ -1,4 +1,4 @@
 kiln_add_library(KilnJit
-  CodeCache.cpp Compilation.cpp Constants.cpp HostCallSites.cpp Jit.cpp Machine.cpp
-  ObjectCompiler.cpp
-  LINK KilnCodegen KilnCompiled KilnGpuSim KilnHostCalls)
+  CodeCache.cpp CodeMemory.cpp Compilation.cpp Constants.cpp HostCallSites.cpp Jit.cpp
+  Machine.cpp ObjectCompiler.cpp
+  LINK KilnCodegen KilnCompiled KilnGpuSim KilnHostCalls KilnPipelines)

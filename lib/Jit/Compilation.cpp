@@ -10,6 +10,7 @@
 #include "lib/Jit/Constants.h"
 #include "lib/Jit/Expect.h"
 #include "lib/Jit/HostCallSites.h"
+#include "runtime/StopScope.h"
 
 #include <future>
 
@@ -74,6 +75,7 @@ void compileAll(MutableArrayRef<Unit> units, const Machine &machine,
   auto work = [&] {
     std::shared_ptr<ObjectCompiler> compiler = ObjectCompiler::borrow(machine);
     for (size_t i = next++; i < missing.size(); i = next++) {
+      runtime::StopScope::poll();
       Unit &unit = *missing[i];
       unit.object = unit.kind == Unit::GpuKernel
                         ? compiler->compileForGpu(unit.source)
@@ -88,9 +90,17 @@ void compileAll(MutableArrayRef<Unit> units, const Machine &machine,
   for (size_t i = 1; i < std::min<size_t>(threads, missing.size()); ++i)
     helpers.push_back(
         std::async(std::launch::async | std::launch::deferred, work));
-  work();
-  for (std::future<void> &helper : helpers)
-    helper.get();
+  try {
+    work();
+    for (std::future<void> &helper : helpers)
+      helper.get();
+  } catch (...) {
+    // What is done stays in the cache, so that another try gets further.
+    next = missing.size();
+    helpers.clear();
+    cache.trim();
+    throw;
+  }
   cache.trim();
 }
 
@@ -136,6 +146,7 @@ Compilation compile(ModuleOp module, const Machine &machine,
   llvm::StringMap<size_t> numbers;
   llvm::StringSet<> keys;
   for (exec::KernelOp kernel : module.getOps<exec::KernelOp>()) {
+    runtime::StopScope::poll();
     Unit unit = kernelUnit(kernel, machine);
     numbers[kernel.getSymName()] = image.kernels.size();
     image.kernels.push_back(describe(kernel, unit));

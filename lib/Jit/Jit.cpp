@@ -1,11 +1,14 @@
 #include "lib/Jit/Jit.h"
 
 #include "lib/Codegen/KernelNeeds.h"
+#include "lib/Jit/CodeMemory.h"
 #include "lib/Jit/Compilation.h"
 #include "lib/Jit/Expect.h"
 #include "runtime/Gpu/Gpu.h"
+#include "runtime/StopScope.h"
 
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 
 using namespace mlir;
 
@@ -17,6 +20,11 @@ std::shared_ptr<llvm::orc::LLJIT> link(MutableArrayRef<Piece> pieces) {
   std::shared_ptr<llvm::orc::LLJIT> linker =
       expect(llvm::orc::LLJITBuilder()
                  .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+                 .setObjectLinkingLayerCreator(
+                     [](llvm::orc::ExecutionSession &session) {
+                       return std::make_unique<llvm::orc::ObjectLinkingLayer>(
+                           session, codeMemory());
+                     })
                  .create());
   for (Piece &piece : pieces)
     if (!piece.isForGpu)
@@ -54,6 +62,7 @@ runtime::Program load(ModuleOp module, const Environment &environment) {
       modules[piece.symbol] = piece.bytes->getBufferStart();
 
   auto addressOf = [&](const std::string &symbol) -> void * {
+    runtime::StopScope::poll();
     if (const char *image = modules.lookup(symbol))
       return const_cast<char *>(image);
     return expect(linker->lookup(symbol)).toPtr<void *>();

@@ -7,6 +7,8 @@
 #include "lib/Codegen/Passes.h"
 #include "lib/GpuSim/Simulator.h"
 #include "lib/Jit/Expect.h"
+#include "lib/Pipelines/RunPasses.h"
+#include "runtime/StopScope.h"
 
 #include "mlir/Parser/Parser.h"
 
@@ -101,8 +103,10 @@ ObjectCompiler::lower(StringRef source,
     PassManager passes(&context);
     passes.enableVerifier(std::getenv("TFKILN_VERIFY"));
     addPasses(*module, passes);
-    if (succeeded(passes.run(*module)))
-      translated = translate(*module);
+    if (failed(runPasses(passes, *module)))
+      return failure();
+    runtime::StopScope::poll();
+    translated = translate(*module);
     return success(translated != nullptr);
   });
   return translated;
@@ -165,6 +169,7 @@ ObjectCompiler::emitObject(llvm::Module &module, bool isKernel) {
   module.setDataLayout(backEnd.createDataLayout());
   if (isKernel)
     codegen::runLlvmPasses(module, backEnd, kTidying);
+  runtime::StopScope::poll();
   return expect(llvm::orc::SimpleCompiler(backEnd)(module));
 }
 

@@ -3,6 +3,7 @@
 #include "lib/Lowering/EntryAttributes.h"
 #include "lib/Lowering/ShapeFolding.h"
 #include "lib/Lowering/TensorBuilder.h"
+#include "runtime/StopScope.h"
 
 using namespace mlir;
 
@@ -50,13 +51,17 @@ void TensorBuilder::emitRequire(ArrayRef<Dim> conditions,
         symbols.exampleOf(condition).value_or(0) < 0)
       raise(Code::InvalidArgument, message);
   Dims open(conditions);
-  llvm::erase_if(open, isNonNegative);
+  llvm::erase_if(open, [](const Dim &condition) {
+    runtime::StopScope::poll();
+    return isNonNegative(condition);
+  });
   exec::RequireOp::create(builder, open,
                           static_cast<int>(Code::InvalidArgument),
                           locate(message), message.details());
 }
 
 bool TensorBuilder::assumeEqual(const Dim &a, const Dim &b) {
+  runtime::StopScope::poll();
   if (symbols.exampleOf(a - b) == 0)
     symbols.specialize(a - b);
   return symbols.areEqual(a, b);

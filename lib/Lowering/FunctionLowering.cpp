@@ -1,6 +1,9 @@
 #include "lib/Lowering/FunctionLowering.h"
 
+#include "dialects/tf/VariableOps.h"
 #include "lib/Lowering/EntryAttributes.h"
+
+#include "llvm/ADT/ScopeExit.h"
 
 using namespace mlir;
 
@@ -117,6 +120,15 @@ void report(func::FuncOp function, const LoweringError &error) {
 
 void lowerBody(func::FuncOp function, const Entry &entry, func::FuncOp lowered,
                TensorBuilder &b) {
+  // Lowering an assignment changes its handle's shape, and the function may be
+  // lowered again.
+  SmallVector<std::pair<tf::VarHandleOp, TypeAttr>> declared;
+  for (tf::VarHandleOp handle : function.getOps<tf::VarHandleOp>())
+    declared.emplace_back(handle, handle.getShapeAttr());
+  llvm::scope_exit restore([&] {
+    for (auto [handle, shape] : declared)
+      handle.setShapeAttr(shape);
+  });
   Block *body = b.builder.createBlock(&lowered.getBody());
   std::vector<Lowered> arguments;
   for (auto [argument, shape] :

@@ -3,6 +3,7 @@
 #include "lib/Lowering/Lowerings.h"
 
 #include "dialects/tf/VariableOps.h"
+#include "runtime/StopScope.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -40,6 +41,7 @@ std::vector<Lowered> TensorBuilder::lowerBlock(Block &block,
   for (auto [argument, lowered] : llvm::zip(block.getArguments(), arguments))
     set(argument, lowered);
   for (Operation &op : block.without_terminator()) {
+    runtime::StopScope::poll();
     current = &op;
     builder.setLoc(op.getLoc());
     const Lowerings::Lower *lower = Lowerings::all().find(&op);

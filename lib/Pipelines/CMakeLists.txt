@@ -1,2 +1,2 @@
-kiln_add_library(KilnPipelines Driver.cpp Pipelines.cpp
+kiln_add_library(KilnPipelines Driver.cpp Pipelines.cpp RunPasses.cpp
   LINK KilnCodegen KilnImport KilnLowering KilnTransforms)

@@ -6,6 +6,7 @@
 #include "lib/Import/ErrorCapture.h"
 #include "lib/Lowering/EntryAttributes.h"
 #include "lib/Lowering/Passes.h"
+#include "lib/Pipelines/RunPasses.h"
 
 #include "mlir/IR/Verifier.h"
 
@@ -21,7 +22,7 @@ std::optional<Error> run(ModuleOp module, Phase from,
   passes.enableVerifier(std::getenv("TFKILN_VERIFY") != nullptr);
   addPasses(passes);
   if ((from != Phase::Imported || succeeded(verify(module))) &&
-      succeeded(passes.run(module)))
+      succeeded(runPasses(passes, module)))
     return std::nullopt;
   auto code = import::entryOf(module)->getAttrOfType<IntegerAttr>(
       lowering::kErrorCodeAttr);

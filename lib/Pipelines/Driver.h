@@ -11,6 +11,7 @@ namespace kiln {
 std::shared_ptr<mlir::MLIRContext> createContext();
 
 /// Takes `module` from one phase to another, or returns why it could not.
+/// Throws if a `runtime::StopScope` stops it.
 std::optional<Error> advance(mlir::ModuleOp module, Phase from, Phase to,
                              const PipelineOptions &options);
 

@@ -6,6 +6,7 @@
 #include "lib/Transforms/Invariance.h"
 #include "lib/Transforms/Passes.h"
 #include "lib/Transforms/Stages.h"
+#include "runtime/StopScope.h"
 
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/PatternMatch.h"
@@ -256,6 +257,7 @@ void fuse(func::FuncOp function) {
   SmallVector<prim::MapOp> maps;
   function.walk([&](prim::MapOp map) { maps.push_back(map); });
   for (prim::MapOp map : llvm::reverse(maps)) {
+    runtime::StopScope::poll();
     if (trivialBodyOf(map)) {
       inlineView(map);
       continue;

@@ -1,12 +1,17 @@
+#include "dialects/tf/CallPath.h"
 #include "dialects/tf/ControlFlowOps.h"
 #include "dialects/tf/Simplify.h"
+#include "dialects/tf/VariableOps.h"
 #include "lib/Transforms/DeviceWishes.h"
 #include "lib/Transforms/Passes.h"
+#include "runtime/StopScope.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 
@@ -39,6 +44,26 @@ LogicalResult checkDTypes(Operation *caller, func::FuncOp callee,
                     << " for " << what << ' ' << i << ", not "
                     << tf::dtypeName(y);
   return success();
+}
+
+/// Whether the op has a counter, or a resource that may have no shared name.
+bool hasOwnState(Operation *op) {
+  return !isa<tf::VarHandleOp>(op) &&
+         llvm::any_of(op->getName().getAttributeNames(), [](StringAttr name) {
+           return name == "seed2" || name == "shared_name" || name == "first_n";
+         });
+}
+
+/// As in a TensorFlow session, the graph's own calls of one function share its
+/// state, and each call within a function has its own.
+std::string extendPath(StringRef path, Operation *caller, func::FuncOp callee) {
+  bool isShared =
+      path.empty() &&
+      isa<func::CallOp, tf::PartitionedCallOp, tf::StatefulPartitionedCallOp>(
+          caller);
+  StringRef node = isShared ? "" : tf::nodeName(caller);
+  return llvm::utohexstr(
+      llvm::xxh3_64bits((path + " " + node + " " + callee.getName()).str()));
 }
 
 /// Copies the body of a function, and in place of each call the body of the
@@ -74,6 +99,8 @@ private:
                              Operation *caller = nullptr) {
     DeviceWishes own(function, caller, wishes, numOps);
     llvm::SaveAndRestore<const DeviceWishes *> scope(wishes, &own);
+    llvm::SaveAndRestore path(
+        callPath, caller ? extendPath(callPath, caller, function) : "");
     callStack.push_back(function);
     llvm::scope_exit leave([&] { callStack.pop_back(); });
     IRMapping mapping;
@@ -89,6 +116,7 @@ private:
       });
     };
     for (Operation &op : block.without_terminator()) {
+      runtime::StopScope::poll();
       if (++numOps > kMaxOps)
         return emitNodeError(&op) << "the graph has more than " << kMaxOps
                                   << " ops once its calls are inlined";
@@ -128,6 +156,8 @@ private:
         .Default([&](Operation *) {
           Operation *clone = builder.clone(*op, mapping);
           wishes->applyTo(clone);
+          if (!callPath.empty() && hasOwnState(clone))
+            clone->setAttr(tf::kCallPathAttr, builder.getStringAttr(callPath));
           return Values(clone->getResults());
         });
   }
@@ -234,6 +264,8 @@ private:
   /// Those of the function that is being copied.
   const DeviceWishes *wishes = nullptr;
   SmallVector<func::FuncOp> callStack;
+  /// Empty outside any call.
+  std::string callPath;
   int64_t numOps = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "lib/Transforms/Passes.h"
 #include "lib/Transforms/StageGroups.h"
 #include "lib/Transforms/Stages.h"
+#include "runtime/StopScope.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -84,6 +85,7 @@ public:
 
 private:
   void outline(const StageGroup &group) {
+    runtime::StopScope::poll();
     ImplicitLocOpBuilder builder(locationOf(group),
                                  group.stages.front()->getContext());
     auto kernel =

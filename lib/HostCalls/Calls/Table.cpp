@@ -31,6 +31,12 @@ Tensors createTable(const Call &call, bool isMutable, Shape valueShape = {}) {
     fail("keys must be strings, int32 or int64, not ", nameOf(type.key));
   auto table = call.environment.resources.lookupOrCreate<LookupTable>(
       fullName, [&] { return std::make_shared<LookupTable>(type); });
+  // A handle cannot leave the run that made it.
+  if (!isNamed)
+    call.run.belongings.emplace_back(
+        nullptr, [&resources = call.environment.resources, fullName](void *) {
+          resources.erase(fullName);
+        });
   if (table->type != type)
     fail("a table of another type is already called '", fullName, "'");
   if (attributes.flag("reference"))

@@ -1,5 +1,6 @@
 #include "lib/Lowering/Shared/HostOp.h"
 
+#include "dialects/tf/CallPath.h"
 #include "dialects/tf/CoreOps.h"
 
 using namespace mlir;
@@ -49,7 +50,7 @@ Value skipIdentities(Value value) {
 std::string privateName(Operation *op) {
   std::string name;
   llvm::raw_string_ostream(name) << op->getLoc();
-  return name;
+  return name + tf::callSuffix(op);
 }
 
 } // namespace kiln::lowering

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "llvm/ExecutionEngine/JITLink/JITLinkMemoryManager.h"
+
+namespace kiln::jit {
+
+/// Where all the linkers of the process put their code. Linux allows a process
+/// about 65,000 mappings, so this takes one for many programs, where LLVM's own
+/// takes two for each object file.
+llvm::jitlink::JITLinkMemoryManager &codeMemory();
+
+} // namespace kiln::jit

@@ -1,0 +1,32 @@
+#include "lib/Pipelines/RunPasses.h"
+
+#include "runtime/StopScope.h"
+
+#include "mlir/IR/Action.h"
+
+using namespace mlir;
+
+namespace kiln {
+
+LogicalResult runPasses(PassManager &passes, Operation *op) {
+  MLIRContext &context = *op->getContext();
+  std::exception_ptr thrown;
+  context.registerActionHandler(
+      [&](function_ref<void()> step, const tracing::Action &) {
+        if (thrown)
+          return;
+        try {
+          runtime::StopScope::poll();
+          step();
+        } catch (const std::exception &) {
+          thrown = std::current_exception();
+        }
+      });
+  LogicalResult result = passes.run(op);
+  context.registerActionHandler(nullptr);
+  if (thrown)
+    std::rethrow_exception(thrown);
+  return result;
+}
+
+} // namespace kiln
