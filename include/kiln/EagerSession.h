@@ -41,7 +41,7 @@ struct EagerConfig {
   bool allowSoftPlacement = false;
   /// Logs the type and the device of each op that runs.
   bool logDevicePlacement = false;
-  /// For each op and each call of a function, not counting compilation.
+  /// For each op and each call of a function, as in `RunOptions`.
   std::optional<Milliseconds> timeout;
   /// Sessions that are given the same resources share their named state.
   std::optional<Resources> resources;
@@ -79,7 +79,9 @@ public:
   class Options {
   public:
     /// Whether ops are queued, fused, and run on a thread of the session. An op
-    /// then reports its failure when its result is read; see `wait`.
+    /// then reports its failure when its result is read; see `wait`. A thread
+    /// that has created the session or queued an op waits for the queue when it
+    /// ends or calls `exit`.
     Options &async(bool enabled);
     Options &devicePlacementPolicy(DevicePlacementPolicy policy);
     Options &resourceCleanupStrategy(ResourceCleanupStrategy strategy);
@@ -101,17 +103,17 @@ public:
 
   /// The session of the whole process, which is created when first asked for.
   static EagerSession &getDefault();
-  /// Creates that session. Throws FailedPrecondition if it exists. If it is
-  /// async, the calling thread waits for its ops when it ends or calls `exit`,
-  /// and logs a failure.
+  /// Creates that session. Throws FailedPrecondition if it exists.
   static EagerSession &initDefault(const Options &options);
 
+  /// As `close`, but logs an error rather than throw it.
   ~EagerSession() override;
 
-  /// Cancels the ops in progress, waits for them, and frees what the session
-  /// owns. Its tensors, variables, functions and builders then throw
-  /// FailedPrecondition, as does closing the default session. Queued ops and
-  /// their errors are discarded, so call `wait` first.
+  /// Runs the queued ops, cancels those that other threads are running, and
+  /// frees what the session owns. Its tensors, variables, functions and
+  /// builders then throw FailedPrecondition, as does closing the default
+  /// session. If a queued op has failed, and nothing has thrown its error yet,
+  /// that is thrown once the session is closed.
   void close();
 
   /// Waits for the queued ops, and throws the error of one that has failed.
@@ -143,7 +145,7 @@ private:
 };
 
 /// While it lasts, a stop request makes this thread's eager ops, functions and
-/// waits fail with Cancelled, between kernels or while they are blocked.
+/// waits fail with Cancelled, while they compile, run or are blocked.
 class CancellationScope {
 public:
   explicit CancellationScope(std::stop_token token);

@@ -105,14 +105,14 @@ struct KernelLaunch {
 struct RunOptions {
   /// Nodes to run for their effects.
   std::vector<std::string> targets;
-  /// A run that takes longer, not counting compilation, fails with
-  /// DeadlineExceeded. It stops between kernels, or between the parts of a long
-  /// one.
+  /// A run that takes longer fails with DeadlineExceeded. It stops between
+  /// kernels, or between the parts of a long one. Its compilation is timed
+  /// apart, and may take as long again, or one second if that is more.
   std::optional<Milliseconds> timeout;
   /// If not null, is set to the run's launches, in order.
   std::vector<KernelLaunch> *profile = nullptr;
-  /// A stop request makes the run fail with Cancelled, between kernels or while
-  /// it is blocked.
+  /// A stop request makes the run fail with Cancelled, while it compiles,
+  /// between kernels or while it is blocked.
   std::stop_token cancellation;
 };
 

@@ -4,6 +4,7 @@ kiln_add_library(KilnEager
   ControlFlowGradients.cpp
   EagerSession.cpp
   Executor.cpp
+  Exit.cpp
   Export.cpp
   Fragment.cpp
   Function.cpp

@@ -1,8 +1,10 @@
 #include "lib/Eager/Context.h"
 
+#include "lib/Eager/Exit.h"
 #include "lib/Eager/Tape.h"
 #include "lib/Eager/ThreadState.h"
 #include "lib/Eager/Trace.h"
+#include "runtime/Borrowed.h"
 
 namespace kiln::eager {
 namespace {
@@ -16,11 +18,14 @@ EagerConfig withoutResources(EagerConfig config) {
 }
 
 /// Constants and handles are the same in every call of a function, so they are
-/// made at once, and captured where they are used.
+/// made at once, and captured where they are used. The exception is an
+/// anonymous table, which is new in each call.
 bool isTraced(const OpKind &kind, const OperationSpec &spec) {
   if (kind.role == Role::Identity && resourceOf(spec.inputs[0][0]))
     return false;
-  return kind.role != Role::Const && kind.role != Role::CreateResource;
+  if (kind.role == Role::CreateResource)
+    return kind.type().starts_with("Anonymous");
+  return kind.role != Role::Const;
 }
 
 void keepRecipe(Node &node, const OperationSpec &spec) {
@@ -49,7 +54,9 @@ Context::Context(const EagerSession::Options &options)
     : config(withoutResources(options.settings)),
       placement(config, options.policy),
       heap(std::make_shared<Heap>(options.strategy)),
-      open(std::make_unique<Open>(config.device)), gpu(open->claim.gpu) {
+      open(std::make_unique<Open>(config.device)), gpu(open->claim.gpu),
+      hasThreads(options.isAsync ||
+                 options.strategy == ResourceCleanupStrategy::InBackground) {
   if (open->claim.gpu)
     placement.devices = {Device::Gpu, Device::Cpu};
   open->executor = std::make_unique<Executor>(
@@ -111,7 +118,7 @@ Operation Context::dispatch(std::shared_ptr<const OpKind> shared,
     for (const Output &input : list) {
       const Node &source = own(input);
       if (!source.isPending && source.error)
-        throw Error(*source.error);
+        report(*source.error);
       if (std::optional<DType> dtype =
               source.place == device ? std::nullopt : input.dtype())
         placement.admitCopy(spec.type, inputs.size(), *dtype, source.place,
@@ -124,8 +131,12 @@ Operation Context::dispatch(std::shared_ptr<const OpKind> shared,
   if (kind.role == Role::Const) {
     const auto &value = std::get<Tensor>(spec.attrs.at("value"));
     // A trace would only fetch it back.
-    heap->adopt(node->values.emplace_back(
-        thisThread().trace ? value : executor().moveTo(device, value)));
+    Tensor &held = node->values.emplace_back(
+        thisThread().trace ? value : executor().moveTo(device, value));
+    // Ops that run later must not see what is written in the meantime.
+    if (open->queue || thisThread().trace)
+      runtime::stopBorrowing(held);
+    heap->adopt(held);
     return Operation(std::move(node));
   }
   if (kind.yields(proto::DT_VARIANT))
@@ -133,6 +144,7 @@ Operation Context::dispatch(std::shared_ptr<const OpKind> shared,
   placement.logExecution(spec.type, device);
   if (canQueue(*node, inputs)) {
     open->queue->push(node, inputsOf(spec));
+    awaitAtThreadExit(*this);
     return Operation(std::move(node));
   }
   if (open->queue && !kind.yields(proto::DT_RESOURCE))
@@ -162,7 +174,12 @@ void Context::await(const Node &node) {
   if (node.isPending)
     open->queue->await(node);
   if (node.error)
-    throw Error(*node.error);
+    report(*node.error);
+}
+
+void Context::report(const Error &error) {
+  open->queue->noteReported(error);
+  throw Error(error);
 }
 
 void Context::synchronize() {
@@ -182,18 +199,37 @@ Output Context::wrap(Tensor value, std::string name, Device device) {
   return Operation(std::move(node)).output(0);
 }
 
-void Context::close() {
+std::optional<Error> Context::close(Queue::Extent extent) {
   gate.close();
+  if (hasThreads && birthplace.isInherited()) {
+    // The threads are the parent's, so they can be neither joined nor dropped.
+    new std::shared_ptr(shared_from_this());
+    return std::nullopt;
+  }
+  // Another thread may be waiting for more.
+  if (extent == Queue::Extent::None)
+    closing.request_stop();
+  std::lock_guard finishing(finishMutex);
+  if (!open)
+    return std::nullopt;
+  Queue::Ending ending = queue() ? queue()->finish(extent) : Queue::Ending();
   closing.request_stop();
   gate.drain();
+  if (ending.hasEffectsLeft)
+    placement.write("warning: the eager session was closed without waiting "
+                    "for its queued ops, whose effects may be lost");
   std::lock_guard lock(closeMutex);
-  if (!open)
-    return;
   open->queue.reset();
   lastStatistics = executor().statistics();
   roster.releaseAll();
   open.reset();
   heap->close();
+  return ending.error;
+}
+
+void Context::closeAndLog(Queue::Extent extent) {
+  if (std::optional<Error> error = close(extent))
+    placement.write(std::string("error: ") + error->what());
 }
 
 EagerStatistics Context::statistics() const {

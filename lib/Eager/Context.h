@@ -23,7 +23,12 @@ public:
 
   void admit(const std::string &type) override;
   Operation build(const OperationSpec &spec) override;
-  void close();
+  /// Waits for those queued ops, cancels all else, and frees what the session
+  /// owns. Returns the error of a queued op if the user has not been given it,
+  /// or else what cut the wait short.
+  [[nodiscard]] std::optional<Error> close(Queue::Extent extent);
+  /// For when there is nobody to throw to.
+  void closeAndLog(Queue::Extent extent);
   EagerStatistics statistics() const;
 
   // What follows needs a pass through the gate.
@@ -63,12 +68,16 @@ private:
   Operation dispatch(std::shared_ptr<const OpKind> kind,
                      const OperationSpec &spec);
   Device deviceFor(const OpKind &kind, const OperationSpec &spec) const;
+  [[noreturn]] void report(const Error &error);
   bool canQueue(const Node &node, llvm::ArrayRef<Input> inputs) const;
 
   const std::shared_ptr<Heap> heap;
   std::unique_ptr<Open> open;
   std::weak_ptr<runtime::Gpu> gpu;
-  mutable std::mutex closeMutex;
+  const runtime::Birthplace birthplace;
+  const bool hasThreads;
+  /// The first is held for all of `close`, and the second to change `open`.
+  mutable std::mutex finishMutex, closeMutex;
   SessionStatistics lastStatistics;
 };
 

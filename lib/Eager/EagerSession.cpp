@@ -1,7 +1,7 @@
 #include "kiln/EagerSession.h"
 
 #include "lib/Eager/Context.h"
-#include "lib/Eager/ThreadState.h"
+#include "lib/Eager/Exit.h"
 #include "lib/HostCalls/RandomStream.h"
 
 namespace kiln {
@@ -11,23 +11,6 @@ std::mutex defaultMutex;
 /// It is never destroyed, so that it serves the destructors of other globals,
 /// and its threads never hold up the exit.
 std::atomic<EagerSession *> defaultSession = nullptr;
-
-/// Waits for the default session when its thread ends. That comes before the
-/// globals that a compilation needs are destroyed, unlike an `atexit` handler.
-struct FinalWait {
-  /// What is made first is destroyed last.
-  FinalWait() { eager::thisThread(); }
-  FinalWait(const FinalWait &) = delete;
-  FinalWait &operator=(const FinalWait &) = delete;
-  ~FinalWait() {
-    try {
-      defaultSession.load()->wait();
-    } catch (const Error &error) {
-      eager::Context::of(*defaultSession)
-          ->placement.write(std::string("error: ") + error.what());
-    }
-  }
-};
 
 } // namespace
 
@@ -58,9 +41,16 @@ EagerSession EagerSession::Options::build() const {
 }
 
 EagerSession::EagerSession(const Options &options)
-    : context(std::make_shared<eager::Context>(options)) {}
+    : context(std::make_shared<eager::Context>(options)) {
+  if (context->queue()) {
+    eager::awaitAtThreadExit(*context);
+    eager::closeAtExit(*context);
+  }
+}
 
-EagerSession::~EagerSession() { context->close(); }
+EagerSession::~EagerSession() {
+  context->closeAndLog(eager::Queue::Extent::All);
+}
 
 EagerSession &EagerSession::getDefault() {
   if (!defaultSession) {
@@ -78,11 +68,6 @@ EagerSession &EagerSession::initDefault(const Options &options) {
                 "the default eager session exists; call initDefault once, "
                 "before anything uses it");
   defaultSession = new EagerSession(options);
-  if (defaultSession.load()->context->queue()) {
-    thread_local FinalWait finalWait;
-    // Its thread must not still be compiling when LLVM's globals are destroyed.
-    std::atexit([] { defaultSession.load()->context->close(); });
-  }
   return *defaultSession;
 }
 
@@ -90,7 +75,8 @@ void EagerSession::close() {
   if (this == defaultSession)
     throw Error(Code::FailedPrecondition,
                 "the default eager session cannot be closed");
-  context->close();
+  if (std::optional<Error> error = context->close(eager::Queue::Extent::All))
+    throw Error(*error);
 }
 
 void EagerSession::wait() {

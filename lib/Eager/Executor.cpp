@@ -7,6 +7,7 @@
 #include "lib/Import/GraphModel.h"
 #include "lib/Session/Cancellation.h"
 #include "lib/Session/Engine.h"
+#include "runtime/Borrowed.h"
 
 namespace kiln::eager {
 namespace {
@@ -79,9 +80,12 @@ void Executor::executeDirectly(Node &node, llvm::ArrayRef<Input> inputs) {
     llvm_unreachable("the caller's work");
   case Role::Identity:
     node.resource = inputs[0].node->resource;
-    if (!resource)
-      heap.adopt(
-          node.values.emplace_back(moveTo(node.place, inputs[0].value())));
+    if (!resource) {
+      Tensor &value =
+          node.values.emplace_back(moveTo(node.place, inputs[0].value()));
+      runtime::stopBorrowing(value);
+      heap.adopt(value);
+    }
     return;
   case Role::CreateResource:
     node.resource = std::make_shared<Resource>(kind, node.label, *this);
@@ -134,7 +138,11 @@ void Executor::withRunContext(
 std::vector<Tensor>
 Executor::run(Program &program, session::Arguments feeds,
               std::span<runtime::Variable *const> variables) {
-  session::Plan::Match match = program.plan.select(feeds);
+  session::Plan::Match match = program.plan.find(feeds);
+  if (!match.variant)
+    withRunContext([&](runtime::RunContext &context) {
+      match = program.plan.compile(feeds, context);
+    });
   // Ops may touch the files that their caller names.
   Feeds paths;
   for (const Tensor *feed : feeds)
@@ -147,8 +155,10 @@ Executor::run(Program &program, session::Arguments feeds,
     Heap::Scratch scratch;
     results = match.variant->run(feeds, match.symbols, context);
   });
-  for (Tensor &result : results)
+  for (Tensor &result : results) {
+    runtime::stopBorrowing(result);
     heap.adopt(result);
+  }
   return results;
 }
 

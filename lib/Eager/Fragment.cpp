@@ -103,10 +103,18 @@ Key Fragment::key() const {
   return key;
 }
 
-/// The name of a lone op also names its stream of random numbers.
+/// The name of a random op also names its stream of numbers. As in TensorFlow,
+/// ops share one if they have the same dtypes and seeds.
 std::string Fragment::nameOfOp(size_t number) const {
-  return ops[number]->type() +
-         (number + 1 == ops.size() ? "" : "_" + std::to_string(number));
+  const OpKind &kind = *ops[number]->kind;
+  std::string name = kind.type();
+  if (kind.isRandom()) {
+    const tf::OpDef &def = *tf::findOpDef(kind.type());
+    for (const auto *args : {&def.inputs, &def.outputs})
+      for (proto::DataType type : import::dataTypesOf(kind.node, *args))
+        name += "." + std::to_string(type);
+  }
+  return name + (number + 1 == ops.size() ? "" : "_" + std::to_string(number));
 }
 
 proto::NodeDef Fragment::handleNode(size_t number) const {

@@ -26,23 +26,14 @@ Traced::Traced(std::string name, std::vector<TensorSpec> inputs,
     if (step.captured)
       captures.push_back(*step.captured);
   Gate::Pass pass(trace->context->gate);
-  for (const Output &capture : captures)
-    if (const Resource *resource = resourceOf(capture);
-        resource && resource->variable &&
-        resource->creator.attr().at("shape").shape().unknown_rank())
-      unranked.push_back(capture);
   trace->context->roster.enter(*this);
 }
 
 Traced::~Traced() { trace->context->roster.releaseAndLeave(*this); }
 
 Program &Traced::programFor(Device device) const {
-  Key key;
-  key.add(device);
-  for (const Output &handle : unranked)
-    key.add(resourceOf(handle)->rank());
   std::lock_guard lock(mutex);
-  std::shared_ptr<Program> &program = programs[key.text()];
+  std::shared_ptr<Program> &program = programs[device];
   if (!program) {
     GraphWriter writer(GraphWriter::Purpose::Run);
     import::Request request = writer.add(*trace, inputs);

@@ -1,5 +1,6 @@
 #include "lib/Eager/Heap.h"
 
+#include "runtime/Borrowed.h"
 #include "runtime/Gpu/Gpu.h"
 
 #include <malloc.h>
@@ -50,10 +51,22 @@ std::shared_ptr<const void> Heap::takeSpare(size_t bytes) {
   return memory;
 }
 
+std::shared_ptr<void> Heap::allocateAnew(size_t bytes) {
+  try {
+    return runtime::allocate(bytes);
+  } catch (const Error &) {
+    // Spare blocks count towards the limit on memory.
+    Garbage garbage;
+    std::lock_guard lock(mutex);
+    dropSpares(garbage);
+  }
+  return runtime::allocate(bytes);
+}
+
 std::shared_ptr<void> Heap::allocate(size_t bytes) {
   std::shared_ptr<const void> memory = takeSpare(bytes);
   if (!memory) {
-    memory = runtime::allocate(bytes);
+    memory = allocateAnew(bytes);
     std::lock_guard lock(mutex);
     liveBytes += static_cast<int64_t>(bytes);
   }
@@ -63,7 +76,7 @@ std::shared_ptr<void> Heap::allocate(size_t bytes) {
 
 void Heap::adopt(Tensor &tensor) {
   if (!tensor.data() || std::get_deleter<Deleter>(tensor.sharedData()) ||
-      runtime::gpuOf(tensor.sharedData()))
+      runtime::gpuOf(tensor.sharedData()) || runtime::isBorrowed(tensor))
     return;
   {
     std::lock_guard lock(mutex);

@@ -29,7 +29,8 @@ public:
   explicit Heap(ResourceCleanupStrategy strategy);
 
   std::shared_ptr<void> allocate(size_t bytes) override;
-  /// Makes `tensor` count as this heap's, unless it is, or is on a GPU.
+  /// Makes `tensor` count as this heap's, unless it is, or is borrowed, or is
+  /// on a GPU.
   void adopt(Tensor &tensor);
 
   void reachSafePoint() {
@@ -61,6 +62,7 @@ private:
   void release(Block block, Garbage &garbage);
   void dropSpares(Garbage &garbage);
   std::shared_ptr<const void> takeSpare(size_t bytes);
+  std::shared_ptr<void> allocateAnew(size_t bytes);
   void collectInBackground(const std::stop_token &stop);
 
   const ResourceCleanupStrategy strategy;

@@ -37,11 +37,12 @@ public:
   void close() { state.fetch_or(kClosed); }
   /// Waits until a closed gate has no passes.
   void drain();
+  /// Throws what a closed gate does.
+  [[noreturn]] static void refuse();
 
 private:
   static constexpr uint32_t kClosed = 1U << 31;
 
-  [[noreturn]] static void refuse();
   void leave() {
     if (state.fetch_sub(1, std::memory_order_release) == kClosed + 1)
       state.notify_all();

@@ -4,6 +4,7 @@
 #include "lib/Eager/ThreadState.h"
 #include "lib/Import/GraphModel.h"
 #include "lib/Session/Engine.h"
+#include "runtime/Borrowed.h"
 
 namespace kiln {
 
@@ -24,17 +25,19 @@ struct LoadedModel::State final : eager::Owned {
         options(std::move(chosen)) {
     eager::Gate::Pass pass(context->gate);
     const EagerConfig &config = context->config;
-    engine = std::make_unique<session::Engine>(
-        path,
-        SessionOptions{.model = options,
-                       .threads = config.threads,
-                       .timeout = config.timeout,
-                       .allowRead = config.allowRead,
-                       .allowWrite = config.allowWrite,
-                       .device = config.device},
-        shared ? shared->engine->state()
-               : std::make_shared<runtime::ResourceManager>(),
-        /*initializes=*/!shared);
+    context->executor().withRunContext([&](runtime::RunContext &run) {
+      engine = std::make_unique<session::Engine>(
+          path,
+          SessionOptions{.model = options,
+                         .threads = config.threads,
+                         .timeout = config.timeout,
+                         .allowRead = config.allowRead,
+                         .allowWrite = config.allowWrite,
+                         .device = config.device},
+          shared ? shared->engine->state()
+                 : std::make_shared<runtime::ResourceManager>(),
+          /*initializes=*/!shared, run.cancellation);
+    });
     std::shared_ptr<const import::Model> model = engine->model();
     inputs = model->inputs();
     outputs = model->outputs();
@@ -103,6 +106,7 @@ LoadedModel::Tensors LoadedModel::operator()(const Tensors &inputs) const {
 
   Tensors named;
   Outputs results;
+  llvm::for_each(values, runtime::stopBorrowing);
   for (auto [name, value] : llvm::zip(names, values))
     named.emplace(name,
                   results.emplace_back(context.wrap(std::move(value), name)));

@@ -2,6 +2,7 @@
 
 #include "lib/Eager/Fragment.h"
 #include "lib/Eager/Tape.h"
+#include "runtime/StopScope.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -42,10 +43,20 @@ Queue::Queue(Executor &executor)
     : executor(executor),
       worker([this](const std::stop_token &stop) { work(stop); }) {}
 
+std::unique_lock<std::mutex> Queue::enter() {
+  if (birthplace.isInherited())
+    throw Error(Code::FailedPrecondition,
+                "this process was forked from the one that has the async "
+                "session's thread; create a session here");
+  return std::unique_lock(mutex);
+}
+
 void Queue::push(std::shared_ptr<Node> node, std::vector<Output> inputs) {
-  std::unique_lock lock(mutex);
+  std::unique_lock lock = enter();
   if (submitted - finished >= kMaxSubmitted)
     wait(lock, [&] { return submitted - finished < kMaxSubmitted; });
+  if (isFinishing)
+    Gate::refuse();
   const OpKind &kind = *node->kind;
   // A read takes nothing from the open batch, which cannot change the variable.
   if (open.size() == kMaxBatch ||
@@ -57,6 +68,8 @@ void Queue::push(std::shared_ptr<Node> node, std::vector<Output> inputs) {
   (kind.effect == Effect::None ? open : alone)
       .push_back({std::move(node), std::move(inputs), pushed++});
   submit(std::move(alone));
+  if (kind.effect == Effect::Other)
+    throughEffects = submitted;
 }
 
 void Queue::submit(Batch batch) {
@@ -84,29 +97,62 @@ void Queue::closeBatch() {
 
 void Queue::wait(std::unique_lock<std::mutex> &lock,
                  const std::function<bool()> &isOver) {
+  constexpr std::chrono::milliseconds kPollPeriod(20);
   executor.withRunContext([&](runtime::RunContext &context) {
     // Each op has its own.
     context.deadline.reset();
-    context.wait(hasProgressed, lock, isOver);
+    while (!isOver()) {
+      context.poll();
+      runtime::StopScope::poll();
+      hasProgressed.wait_for(lock, context.cancellation, kPollPeriod, isOver);
+    }
   });
 }
 
 void Queue::await(const Node &node) {
-  std::unique_lock lock(mutex);
+  std::unique_lock lock = enter();
   closeBatch();
   wait(lock, [&] { return !node.isPending; });
 }
 
 void Queue::drain() {
-  std::unique_lock lock(mutex);
+  std::unique_lock lock = enter();
   closeBatch();
   wait(lock, [&, last = submitted] { return finished >= last; });
 }
 
 void Queue::throwIfFailed() {
-  std::lock_guard lock(mutex);
-  if (failure)
-    throw Error(failure->error);
+  std::unique_lock lock = enter();
+  if (!failure)
+    return;
+  failure->isReported = true;
+  throw Error(failure->error);
+}
+
+void Queue::noteReported(const Error &error) {
+  std::unique_lock lock = enter();
+  if (failure && llvm::StringRef(failure->error.what()) == error.what())
+    failure->isReported = true;
+}
+
+Queue::Ending Queue::finish(Extent extent) {
+  std::unique_lock lock = enter();
+  isFinishing = true;
+  if (extent == Extent::All)
+    closeBatch();
+  uint64_t last = extent == Extent::All       ? submitted
+                  : extent == Extent::Effects ? throughEffects
+                                              : 0;
+  Ending ending;
+  try {
+    wait(lock, [&] { return finished >= last; });
+  } catch (const Error &interruption) {
+    ending.error = interruption;
+  }
+  if (failure && !failure->isReported)
+    ending.error = failure->error;
+  ending.hasEffectsLeft = finished < throughEffects;
+  return ending;
 }
 
 void Queue::clearError() {

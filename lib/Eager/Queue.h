@@ -11,6 +11,14 @@ namespace kiln::eager {
 /// awaited, an effect follows, or it is long enough. Thread-safe.
 class Queue {
 public:
+  /// Which of the queued ops to wait for.
+  enum class Extent {
+    All,
+    /// Those up to the last that has an effect.
+    Effects,
+    None,
+  };
+
   explicit Queue(Executor &executor);
 
   void push(std::shared_ptr<Node> node, std::vector<Output> inputs);
@@ -22,6 +30,17 @@ public:
   /// Throws the error of the earliest op that has failed since `clearError`.
   void throwIfFailed();
   void clearError();
+  /// Notes that the user has been given an op's error.
+  void noteReported(const Error &error);
+
+  struct Ending {
+    /// A failure that the user has not been given, or else what cut the wait
+    /// short.
+    std::optional<Error> error;
+    bool hasEffectsLeft = false;
+  };
+  /// Refuses further ops, and waits for those that it has.
+  Ending finish(Extent extent);
 
 private:
   struct Job {
@@ -36,8 +55,11 @@ private:
   struct Failure {
     uint64_t number;
     Error error;
+    bool isReported = false;
   };
 
+  /// Throws in the child of a fork, which does not have the thread.
+  std::unique_lock<std::mutex> enter();
   void submit(Batch batch);
   void closeBatch();
   void wait(std::unique_lock<std::mutex> &lock,
@@ -47,12 +69,16 @@ private:
   void runAlone(const Job &job);
 
   Executor &executor;
+  const runtime::Birthplace birthplace;
   std::mutex mutex;
   std::condition_variable_any hasWork, hasProgressed;
   Batch open;
   std::deque<Batch> ready;
   /// Counts of jobs.
   uint64_t pushed = 0, submitted = 0, finished = 0;
+  /// What `submitted` was after the last op with an effect.
+  uint64_t throughEffects = 0;
+  bool isFinishing = false;
   std::optional<Failure> failure;
   std::jthread worker;
 };

@@ -6,6 +6,7 @@
 #include "lib/Graph/Shapes.h"
 #include "lib/Graph/State.h"
 #include "lib/Pipelines/Driver.h"
+#include "lib/Session/CompileScope.h"
 
 namespace kiln::eager {
 namespace {
@@ -74,7 +75,10 @@ PartialShape Trace::shapeOf(Port port) {
     return Shape();
   std::lock_guard lock(shapesMutex);
   if (steps[port.step].shapes.empty())
-    inferShapes(port.step);
+    context->executor().withRunContext([&](runtime::RunContext &run) {
+      session::CompileScope scope(run);
+      inferShapes(port.step);
+    });
   return steps[port.step].shapes[port.index];
 }
 

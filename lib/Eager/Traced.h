@@ -30,10 +30,7 @@ private:
   Program &programFor(Device device) const;
 
   mutable std::mutex mutex;
-  /// The captured variables that may have any rank.
-  Outputs unranked;
-  /// By the device and those ranks.
-  mutable llvm::StringMap<std::shared_ptr<Program>> programs;
+  mutable std::map<Device, std::shared_ptr<Program>> programs;
 };
 
 } // namespace kiln::eager

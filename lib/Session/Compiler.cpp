@@ -42,7 +42,7 @@ std::unique_ptr<Variant> Compiler::compile(const import::Model &model,
     if (end)
       slicer.dropFrom(*end);
     Guard guard = specialize(entryOf(*module), feeds, shapes, constants);
-    declareStateShapes(*module, environment.resources);
+    guard.stateTests = declareStateShapes(*module, environment.resources);
     std::optional<PlacementLog> log;
     if (placement.log)
       log.emplace(*module, options.usesGpu);

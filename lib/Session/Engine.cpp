@@ -26,7 +26,7 @@ std::vector<Tensor> runProfiled(const Plan::Match &match, Arguments feeds,
 
 Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
                std::shared_ptr<runtime::ResourceManager> manager,
-               bool initializes)
+               bool initializes, const std::stop_token &cancellation)
     : claim(options.device), source(origin, options.model),
       resources(std::move(manager)),
       threads(runtime::threadCount(options.threads)),
@@ -46,7 +46,8 @@ Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
   loadTime = Clock::now() - created;
   try {
     for (const import::Initializer &init : model()->initializers())
-      run(init.feeds, {}, {.targets = {init.target}}, {}, init.feedsAreCallers);
+      run(init.feeds, {}, {.targets = {init.target}}, cancellation,
+          init.feedsAreCallers);
   } catch (const Error &error) {
     throw formats::locate("cannot run the model's init op", error);
   }
@@ -62,11 +63,15 @@ std::vector<Tensor> Engine::run(const Feeds &feeds,
   llvm::SmallVector<const Tensor *, 16> values;
   for (const auto &[name, value] : feeds)
     values.push_back(&value);
-  Plan::Match match = plans.select(feeds, values, fetches, options.targets);
+  std::optional<Milliseconds> limit =
+      options.timeout ? options.timeout : timeout;
   runtime::RunContext context{.threads = threads,
-                              .deadline = runtime::deadlineAfter(
-                                  options.timeout ? options.timeout : timeout),
+                              .deadline = runtime::deadlineAfter(limit),
                               .cancellation = std::move(cancellation)};
+  Plan::Match match =
+      plans.select(feeds, values, fetches, options.targets, context);
+  // The compilation and the run are timed apart.
+  context.deadline = runtime::deadlineAfter(limit);
   if (feedsAreCallers)
     context.feeds = feeds;
   if (context.cancellation.stop_requested())

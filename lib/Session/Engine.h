@@ -12,7 +12,7 @@ public:
   /// its init op.
   Engine(const ModelOrigin &origin, const SessionOptions &options,
          std::shared_ptr<runtime::ResourceManager> manager,
-         bool initializes = true);
+         bool initializes = true, const std::stop_token &cancellation = {});
 
   std::shared_ptr<const import::Model> model() { return source.current(); }
   const std::shared_ptr<runtime::ResourceManager> &state() const {

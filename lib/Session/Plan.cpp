@@ -1,5 +1,6 @@
 #include "lib/Session/Plan.h"
 
+#include "lib/Session/CompileScope.h"
 #include "runtime/Shapes.h"
 
 namespace kiln::session {
@@ -28,7 +29,8 @@ Plan::Match Plan::find(Arguments feeds) const {
   Match match;
   std::shared_lock lock(variantsMutex);
   for (const std::shared_ptr<Variant> &variant : kept)
-    if (variant->guard.admits(feeds, match.symbols)) {
+    if (variant->guard.admits(feeds, match.symbols) &&
+        variant->guard.admitsState()) {
       match.variant = variant;
       break;
     }
@@ -48,10 +50,23 @@ Plan::Shapes Plan::chooseShapes(Arguments feeds) const {
   return shapes;
 }
 
-Plan::Match Plan::compile(Arguments feeds) {
-  std::lock_guard compiling(compileMutex);
-  if (Match compiledMeanwhile = find(feeds); compiledMeanwhile.variant)
-    return compiledMeanwhile;
+Plan::Match Plan::compile(Arguments feeds, const runtime::RunContext &run) {
+  CompileScope scope(run);
+  std::unique_lock compiling(compileMutex, std::defer_lock);
+  do
+    runtime::StopScope::poll();
+  while (!compiling.try_lock_until(std::chrono::system_clock::now() +
+                                   std::chrono::milliseconds(10)));
+  // Another thread may give a variable a new shape during the compilation.
+  while (true) {
+    if (Match found = find(feeds); found.variant)
+      return found;
+    if (Match added = addVariant(feeds); added.variant->guard.admitsState())
+      return added;
+  }
+}
+
+Plan::Match Plan::addVariant(Arguments feeds) {
   Shapes shapes = chooseShapes(feeds);
   std::shared_ptr<Variant> variant =
       compiler.compile(*source.current(), request, begin, feeds, shapes);
@@ -72,16 +87,11 @@ Plan::Match Plan::compile(Arguments feeds) {
   return {kept.emplace_back(std::move(variant)), std::move(symbols)};
 }
 
-Plan::Match Plan::select(Arguments feeds) {
-  Match match = find(feeds);
-  if (!match.variant)
-    match = compile(feeds);
-  return match;
-}
-
 std::vector<Tensor> Plan::run(Arguments feeds,
                               const runtime::RunContext &context) {
-  Match match = select(feeds);
+  Match match = find(feeds);
+  if (!match.variant)
+    match = compile(feeds, context);
   return match.variant->run(feeds, match.symbols, context);
 }
 

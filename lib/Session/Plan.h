@@ -30,11 +30,11 @@ public:
   /// Checks `feeds` against their declarations, and finds code that is right
   /// for them. The variant is null if there is none.
   Match find(Arguments feeds) const;
-  /// Compiles code for `feeds`, unless another thread just has.
-  Match compile(Arguments feeds);
-  /// Finds or compiles code for `feeds`.
-  Match select(Arguments feeds);
-  /// Selects code and runs it. After a cut, the feeds are what crosses that.
+  /// Compiles code for `feeds`, unless another thread just has. `run` may stop
+  /// that, as `CompileScope` says.
+  Match compile(Arguments feeds, const runtime::RunContext &run);
+  /// Finds or compiles code, and runs it. After a cut, the feeds are what
+  /// crosses that.
   std::vector<Tensor> run(Arguments feeds, const runtime::RunContext &context);
 
   std::vector<std::shared_ptr<Variant>> variants() const;
@@ -46,6 +46,7 @@ private:
   using Shapes = std::vector<Shape>;
 
   Shapes chooseShapes(Arguments feeds) const;
+  Match addVariant(Arguments feeds);
 
   ModelSource &source;
   const import::Request request;
@@ -56,7 +57,7 @@ private:
   mutable std::shared_mutex variantsMutex;
   std::vector<std::shared_ptr<Variant>> kept;
   /// Held while compiling, which holds up no run of an existing variant.
-  std::mutex compileMutex;
+  std::timed_mutex compileMutex;
   /// What was last compiled for, by feed and rank. That has an unknown size
   /// wherever an earlier shape differed. Guarded by `compileMutex`.
   std::map<std::pair<size_t, size_t>, Shape> history;

@@ -37,11 +37,12 @@ Plan::Match PlanCache::use(Plan::Match match) {
 
 Plan::Match PlanCache::select(const Feeds &feeds, Arguments values,
                               const std::vector<std::string> &fetches,
-                              const std::vector<std::string> &targets) {
+                              const std::vector<std::string> &targets,
+                              const runtime::RunContext &run) {
   std::shared_ptr<Plan> plan = planFor(feeds, fetches, targets);
   if (Plan::Match found = plan->find(values); found.variant)
     return use(std::move(found));
-  Plan::Match compiled = use(plan->compile(values));
+  Plan::Match compiled = use(plan->compile(values, run));
   trim();
   return compiled;
 }

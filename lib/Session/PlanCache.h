@@ -16,7 +16,8 @@ public:
   /// `values` are those of `feeds`.
   Plan::Match select(const Feeds &feeds, Arguments values,
                      const std::vector<std::string> &fetches,
-                     const std::vector<std::string> &targets);
+                     const std::vector<std::string> &targets,
+                     const runtime::RunContext &run);
 
   /// The number of variants that are kept.
   size_t size() const;

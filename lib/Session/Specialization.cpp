@@ -5,6 +5,7 @@
 #include "lib/Import/Constants.h"
 #include "lib/Import/EntryFunction.h"
 #include "lib/Lowering/EntryAttributes.h"
+#include "runtime/Borrowed.h"
 
 using namespace mlir;
 
@@ -73,6 +74,8 @@ std::vector<Guard::Constant> neededValues(func::FuncOp entry,
   for (auto [i, argument] : llvm::enumerate(guard.arguments))
     if (entry.getArgAttr(i, lowering::kNeedsValueAttr))
       needed.push_back({argument.feed, runtime::toHost(*feeds[argument.feed])});
+  for (Guard::Constant &constant : needed)
+    runtime::stopBorrowing(constant.value);
   return needed;
 }
 

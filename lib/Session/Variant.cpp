@@ -44,6 +44,10 @@ bool Guard::admits(Arguments feeds, SymbolValues &symbols) const {
   });
 }
 
+bool Guard::admitsState() const {
+  return llvm::all_of(stateTests, [](const auto &test) { return test(); });
+}
+
 std::vector<Tensor> Variant::run(Arguments feeds, const SymbolValues &symbols,
                                  const runtime::RunContext &context) {
   llvm::SmallVector<const Tensor *, 16> arguments;

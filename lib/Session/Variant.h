@@ -12,7 +12,8 @@ using SymbolValues = llvm::SmallVector<int64_t, 16>;
 /// The values of the feeds of a request, in its order.
 using Arguments = llvm::ArrayRef<const Tensor *>;
 
-/// What compiled code takes for granted about the feeds.
+/// What compiled code takes for granted about the feeds, and about the
+/// session's state.
 struct Guard {
   struct Argument {
     size_t feed;
@@ -27,6 +28,8 @@ struct Guard {
   /// Whether the code is right for `feeds`. If so, `symbols` are left with the
   /// values that those give them.
   bool admits(Arguments feeds, SymbolValues &symbols) const;
+  /// Whether the code is right for what variables and accumulators hold now.
+  bool admitsState() const;
 
   /// The feeds that are passed to the code.
   std::vector<Argument> arguments;
@@ -35,6 +38,8 @@ struct Guard {
   size_t numSymbols = 0;
   /// Expressions that must be zero.
   Dims assumptions;
+  /// Each must give true. They are thread-safe.
+  std::vector<std::function<bool()>> stateTests;
 };
 
 class Plan;

@@ -5,11 +5,14 @@
 
 #include "kiln/EagerSession.h"
 #include "kiln/TensorSpec.h"
+#include "runtime/StopScope.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+
+#include <csignal>
 
 namespace kiln::python {
 
@@ -22,6 +25,27 @@ void bindGraphs(nb::module_ &m);
 void bindFiles(nb::module_ &m);
 void bindInterrupts(nb::module_ &m);
 
+/// While it lasts on the main thread, Ctrl-C stops a compilation, a long kernel
+/// or a wait for a queue, unless the program handles that signal itself.
+/// Listening takes two system calls, so it starts only when one of those does.
+/// It is created with the GIL.
+class Interruption final : runtime::StopScope {
+public:
+  Interruption();
+  ~Interruption();
+
+  /// Starts to listen. Ctrl-C then requests a stop of the result.
+  const std::stop_token &listen();
+
+private:
+  void check() override;
+
+  bool isEnabled;
+  Interruption *enclosing = nullptr;
+  std::stop_token token;
+  struct sigaction displaced;
+};
+
 /// Lets other Python threads run while it lasts.
 class Unlocked {
 public:
@@ -30,29 +54,20 @@ public:
   Unlocked &operator=(const Unlocked &) = delete;
   ~Unlocked();
 
+  Interruption interruption;
+
 private:
   PyThreadState *thread;
 };
 
 using WithoutGil = nb::call_guard<Unlocked>;
 
-/// While it lasts on the main thread, Ctrl-C requests a stop of `token`, unless
-/// the program handles that signal itself. It is created with the GIL.
-class Interruption {
-public:
-  Interruption();
-  Interruption(const Interruption &) = delete;
-  Interruption &operator=(const Interruption &) = delete;
-  ~Interruption();
-
-  std::stop_token token;
-};
-
-/// Calls `action` without the GIL, and lets Ctrl-C cancel its eager work.
+/// Calls `action` without the GIL, and lets Ctrl-C cancel all its eager work.
 template <typename Action> auto interruptibly(Action action) {
-  Interruption interruption;
+  if (PyErr_CheckSignals())
+    throw nb::python_error();
   Unlocked unlocked;
-  CancellationScope scope(interruption.token);
+  CancellationScope scope(unlocked.interruption.listen());
   return action();
 }
 

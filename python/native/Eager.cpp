@@ -4,6 +4,7 @@
 
 #include "kiln/Function.h"
 #include "kiln/Optimizers.h"
+#include "lib/Eager/Context.h"
 
 #include <nanobind/stl/map.h>
 
@@ -32,10 +33,18 @@ void createSession(EagerSession *self, bool isAsync, int policy, int strategy,
           .build());
 }
 
+void closeSession(EagerSession &session, bool onlyEffects) {
+  using Extent = eager::Queue::Extent;
+  Unlocked unlocked;
+  if (std::optional<Error> error = eager::Context::of(session)->close(
+          onlyEffects ? Extent::Effects : Extent::All))
+    throw Error(*error);
+}
+
 void bindSession(nb::module_ &m) {
   nb::class_<EagerSession, ExecutionEnvironment>(m, "EagerSession")
       .def("__init__", createSession)
-      .def("_close", &EagerSession::close, WithoutGil())
+      .def("_close", closeSession)
       .def("wait",
            [](EagerSession &self) { interruptibly([&] { self.wait(); }); })
       .def(

@@ -67,12 +67,13 @@ void bindSession(nb::module_ &m) {
            [](Session &self, const Feeds &feeds,
               const std::vector<std::string> &fetches,
               std::vector<std::string> targets, std::optional<double> timeout) {
-             Interruption interruption;
+             if (PyErr_CheckSignals())
+               throw nb::python_error();
+             Unlocked unlocked;
              RunOptions options{.targets = std::move(targets),
-                                .cancellation = interruption.token};
+                                .cancellation = unlocked.interruption.listen()};
              if (timeout)
                options.timeout = Milliseconds(*timeout);
-             Unlocked unlocked;
              return self.run(feeds, fetches, options);
            })
       .def("close", &Session::close, WithoutGil());

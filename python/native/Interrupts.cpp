@@ -4,11 +4,11 @@
 
 #include "python/native/Bindings.h"
 
-#include <csignal>
 #include <mutex>
 #include <semaphore.h>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace kiln::python {
 namespace {
@@ -42,11 +42,13 @@ struct Watcher {
   std::atomic<bool> isSignalled = false;
   std::mutex mutex;
   std::stop_source source;
-  struct sigaction outer{};
 };
 
 Watcher *watcher;
 unsigned long mainThread;
+/// Python code that is being traced makes calls of its own, and only the last
+/// listens.
+Interruption *innermost;
 nb::handle getSignal, defaultHandler;
 
 void onSignal(int number) {
@@ -75,12 +77,23 @@ Unlocked::~Unlocked() {
   }
 }
 
-Interruption::Interruption() {
-  if (PyThread_get_thread_ident() != mainThread ||
-      !getSignal(SIGINT).is(defaultHandler))
-    return;
-  if (PyErr_CheckSignals())
-    throw nb::python_error();
+Interruption::Interruption()
+    : isEnabled(PyThread_get_thread_ident() == mainThread &&
+                getSignal(SIGINT).is(defaultHandler)) {
+  if (isEnabled)
+    enclosing = std::exchange(innermost, this);
+}
+
+Interruption::~Interruption() {
+  if (isEnabled)
+    innermost = enclosing;
+  if (token.stop_possible())
+    sigaction(SIGINT, &displaced, nullptr);
+}
+
+const std::stop_token &Interruption::listen() {
+  if (!isEnabled || token.stop_possible())
+    return token;
   if (!watcher)
     watcher = new Watcher;
   watcher->reset();
@@ -88,12 +101,13 @@ Interruption::Interruption() {
   struct sigaction action{};
   action.sa_handler = onSignal;
   action.sa_flags = SA_ONSTACK;
-  sigaction(SIGINT, &action, &watcher->outer);
+  sigaction(SIGINT, &action, &displaced);
+  return token;
 }
 
-Interruption::~Interruption() {
-  if (token.stop_possible())
-    sigaction(SIGINT, &watcher->outer, nullptr);
+void Interruption::check() {
+  if (isEnabled && this == innermost && listen().stop_requested())
+    throw Error(Code::Cancelled, "interrupted");
 }
 
 void bindInterrupts(nb::module_ &) {

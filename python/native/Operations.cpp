@@ -64,7 +64,7 @@ Operation build(ExecutionEnvironment &environment, const std::string &type,
                     toAttribute(nb::cast<std::string>(attr[1]), attr[2]));
   for (const Operation &predecessor : predecessors)
     builder.addControlInput(predecessor);
-  // A pure op never blocks, and one kernel cannot be stopped.
+  // A pure op never blocks.
   if (const tf::OpDef *def = tf::findOpDef(type); !def || !def->isPure)
     return interruptibly([&] { return builder.build(); });
   Unlocked unlocked;

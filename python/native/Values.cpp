@@ -2,6 +2,8 @@
 
 #include "python/native/Bindings.h"
 
+#include "runtime/Borrowed.h"
+
 #include <nanobind/ndarray.h>
 
 #include <cstring>
@@ -10,7 +12,7 @@
 namespace kiln::python {
 namespace {
 
-using Foreign = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+using Foreign = nb::ndarray<nb::ro, nb::device::cpu>;
 
 std::optional<nb::dlpack::dtype> toDlpack(DType dtype) {
   using enum nb::dlpack::dtype_code;
@@ -67,14 +69,40 @@ private:
   bool isScheduled = false;
 };
 
+bool isDense(const Foreign &array) {
+  int64_t step = 1;
+  for (size_t axis = array.ndim(); axis--; step *= array.shape(axis))
+    if (array.shape(axis) != 1 && array.stride(axis) != step)
+      return false;
+  return true;
+}
+
+/// Copies the part of `array` that starts at `from` and has the axes from
+/// `axis` on. Returns the end of what it has written.
+char *gather(const Foreign &array, size_t axis, const char *from, char *to) {
+  auto bytes = static_cast<int64_t>(array.itemsize());
+  if (axis == array.ndim())
+    return std::copy_n(from, bytes, to);
+  for (int64_t i = 0; i < array.shape_ptr()[axis]; ++i)
+    to = gather(array, axis + 1, from + i * array.stride(axis) * bytes, to);
+  return to;
+}
+
 Tensor share(const Foreign &array) {
   // The main thread may be busy for a long time.
   Releases::run(nullptr);
-  std::shared_ptr<const Foreign> owner(new Foreign(array), Releases::defer);
-  return Tensor::wrap(
-      fromDlpack(array.dtype()),
-      Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
-      {owner, array.data()});
+  DType dtype = fromDlpack(array.dtype());
+  Shape shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
+  if (array.size() && isDense(array)) {
+    std::shared_ptr<const Foreign> owner(new Foreign(array), Releases::defer);
+    return Tensor::wrap(dtype, std::move(shape),
+                        {array.data(), runtime::Borrowed{std::move(owner)}});
+  }
+  Tensor tensor(dtype, std::move(shape));
+  if (tensor.size())
+    gather(array, 0, static_cast<const char *>(array.data()),
+           static_cast<char *>(tensor.mutableData()));
+  return tensor;
 }
 
 Tensor copy(int dtype, nb::handle array) {
@@ -124,6 +152,37 @@ nb::object toArray(Tensor &tensor, bool isWritable) {
   return expose<nb::numpy>(tensor, dtype);
 }
 
+/// Says that the consumer of a versioned capsule has the memory to itself,
+/// which nanobind has no way to.
+void markCopied(nb::handle capsule) {
+  /// The start of DLPack's `DLManagedTensorVersioned`.
+  struct Header {
+    uint32_t major, minor;
+    void *context, (*deleter)(Header *);
+    uint64_t flags;
+  };
+  constexpr uint64_t kIsCopied = 1 << 1;
+  void *header = nb::cast<nb::capsule>(capsule).data("dltensor_versioned");
+  static_cast<Header *>(header)->flags |= kIsCopied;
+}
+
+/// Only a versioned capsule can say that shared memory is read-only.
+nb::object toCapsule(const Tensor &shared, bool isVersioned, bool copies) {
+  Tensor tensor = shared;
+  if (copies)
+    tensor.mutableData();
+  if (!isVersioned)
+    return expose<>(tensor, tensor.dtype());
+  nb::object array =
+      copies ? expose<nb::array_api>(tensor, tensor.dtype())
+             : expose<nb::array_api, nb::ro>(tensor, tensor.dtype());
+  nb::object capsule =
+      array.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0));
+  if (copies)
+    markCopied(capsule);
+  return capsule;
+}
+
 } // namespace
 
 void bindValues(nb::module_ &m) {
@@ -136,12 +195,7 @@ void bindValues(nb::module_ &m) {
           [](const Tensor &self) { return static_cast<int>(self.dtype()); })
       .def_prop_ro("shape", &Tensor::shape)
       .def("array", toArray)
-      .def("dlpack",
-           [](const Tensor &self) {
-             return expose<nb::array_api, nb::ro>(self, self.dtype());
-           })
-      .def("capsule",
-           [](const Tensor &self) { return expose<>(self, self.dtype()); })
+      .def("capsule", toCapsule)
       .def("strings", [](const Tensor &self) {
         nb::list items;
         for (const std::string &item : self.values<std::string>())

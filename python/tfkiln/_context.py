@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import enum
 import os
+import sys
 import threading
+import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
@@ -74,6 +75,11 @@ class EagerSession(_native.EagerSession):
         self._is_async = async_
         self._is_closed = False
         self._scopes = contextlib.ExitStack()
+        if async_:
+            from multiprocessing.util import Finalize
+
+            # Unlike `atexit`, this also serves a forked worker.
+            Finalize(self, _close_at_exit, [weakref.ref(self)], exitpriority=0)
 
     @staticmethod
     def get_default() -> EagerSession:
@@ -93,10 +99,6 @@ class EagerSession(_native.EagerSession):
                     None, None, "the default session exists already; set its options sooner"
                 )
             process.session = EagerSession(**options)
-            if process.session._is_async:
-                # Its thread must not still be compiling while the process ends.
-                atexit.register(process.session._close)
-                atexit.register(process.session.wait)
             return process.session
 
     def as_default(self) -> contextlib.AbstractContextManager[Self]:
@@ -104,14 +106,18 @@ class EagerSession(_native.EagerSession):
         return entered(self)
 
     def close(self) -> None:
-        """Frees what the session owns, whose use then raises FailedPreconditionError.
+        """Runs the queued ops, and frees what the session owns.
 
-        Queued ops and their errors are discarded.
+        It then raises the error of a queued op, unless that has been raised before. Later use of
+        the session's tensors raises FailedPreconditionError.
         """
+        self._finish(only_effects=False)
+
+    def _finish(self, only_effects: bool) -> None:
         if self is process.session:
             raise errors.FailedPreconditionError(None, None, "the default session cannot be closed")
         self._is_closed = True
-        self._close()
+        self._close(only_effects)
 
     def statistics(self) -> Statistics:
         return Statistics(*self._statistics())
@@ -121,14 +127,28 @@ class EagerSession(_native.EagerSession):
 
     def __exit__(self, kind: object, exception: BaseException | None, traceback: object) -> None:
         self._scopes.close()
+        is_interrupted = isinstance(exception, KeyboardInterrupt)
         try:
-            if not (self._is_closed or isinstance(exception, KeyboardInterrupt)):
-                self.wait()
-        except errors.OpError:
+            try:
+                if not (self._is_closed or exception):
+                    self.wait()
+            except KeyboardInterrupt:
+                is_interrupted = True
+                raise
+            finally:
+                self._finish(only_effects=is_interrupted)
+        except errors.OpError as error:
             if exception is None:
                 raise
-        finally:
-            self.close()
+            exception.add_note(f"A queued op failed too: {error.message}")
+
+
+def _close_at_exit(reference: weakref.ref[EagerSession]) -> None:
+    if session := reference():
+        try:
+            session._close(isinstance(getattr(sys, "last_value", None), KeyboardInterrupt))
+        except errors.OpError as error:
+            print(f"error: {error.message}", file=sys.stderr)
 
 
 class Trace:

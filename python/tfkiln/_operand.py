@@ -125,11 +125,19 @@ class Operand:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(_arrays.from_value(self._value(), writable=False), dtype, copy=copy)
 
-    def __dlpack__(self, **options: Any) -> object:
-        if options.get("max_version") is None:
-            # The first version of the protocol has no way to say "read-only".
-            return self._value().capsule()
-        return self._value().dlpack().__dlpack__(**options)
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if stream is not None:
+            raise ValueError("the memory is the host's, so `stream` must be None")
+        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+            raise BufferError(f"a tensor can be exported only to the CPU, not to {dl_device}")
+        return self._value().capsule(max_version is not None and max_version[0] >= 1, bool(copy))
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return 1, 0

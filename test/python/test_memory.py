@@ -1,9 +1,11 @@
 """What is shared with NumPy, what is copied, and when it is freed."""
 
 import copy
+import ctypes
 import gc
 import pickle
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,6 +67,79 @@ def test_a_variable_never_writes_to_borrowed_memory():
     variable = tf.Variable(tf.experimental.dlpack.from_dlpack(source))
     variable.assign_add(tf.ones(4))
     assert source.tolist() == [1] * 4 and variable.numpy().tolist() == [2] * 4
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_nothing_made_from_borrowed_memory_changes_with_it(is_async):
+    with tf.EagerSession(async_=is_async):
+        source = np.ones(4, np.float32)
+        tensor = tf.experimental.dlpack.from_dlpack(source)
+        assigned = tf.Variable(tf.zeros(4))
+        returned = tf.function(lambda x: (assigned.assign(x), x)[1])(tensor)
+        made = [tf.Variable(tensor), tf.identity(tensor), tf.reshape(tensor, [2, 2]), tensor * 1]
+        source[:] = 9
+        assert [float(tf.reduce_max(x)) for x in (assigned, returned, *made)] == [1] * 6
+
+
+def test_a_borrowed_axis_may_change():
+    axis = np.zeros((), np.int32)
+    borrowed = tf.experimental.dlpack.from_dlpack(axis)
+    for axis[()], shape in enumerate([(3,), (2,)]):
+        assert tf.raw_ops.Prod(input=tf.ones([2, 3], tf.uint16), axis=borrowed).shape == shape
+
+
+@pytest.mark.parametrize("key", [np.s_[:, ::2], np.s_[::-1, 1:], np.s_[:0, ::2]])
+def test_a_strided_capsule_is_copied(key):
+    view = np.arange(12, dtype=np.int16).reshape(3, 4)[key]
+    assert tf.experimental.dlpack.from_dlpack(view.__dlpack__()).numpy().tolist() == view.tolist()
+
+
+@pytest.mark.parametrize("version", [None, (0, 8), (1, 0), (2, 0)])
+@pytest.mark.parametrize("copy", [None, False, True])
+def test_dlpack_copies_only_when_asked_to(version, copy):
+    class Producer:
+        def __dlpack__(self, **_):
+            return tensor.__dlpack__(max_version=version, copy=copy, dl_device=(1, 0))
+
+    tensor = tf.range(3.0)
+    array = np.from_dlpack(Producer())
+    assert array.tolist() == [0, 1, 2]
+    assert np.shares_memory(array, np.asarray(tensor)) != bool(copy)
+
+
+@pytest.mark.parametrize(("copy", "flags"), [(None, 0b01), (True, 0b10)])
+def test_a_capsule_says_whether_it_is_read_only_or_a_copy(copy, flags):
+    signature = ctypes.PYFUNCTYPE(
+        ctypes.POINTER(ctypes.c_uint64), ctypes.py_object, ctypes.c_char_p
+    )
+    pointer = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    capsule = tf.range(3.0).__dlpack__(max_version=(1, 0), copy=copy)
+    assert pointer(capsule, b"dltensor_versioned")[3] == flags
+
+
+@pytest.mark.parametrize("version", [None, (1, 0)])
+def test_dlpack_refuses_a_stream_or_another_device(version):
+    with pytest.raises(ValueError, match="stream"):
+        tf.ones(1).__dlpack__(max_version=version, stream=1)
+    with pytest.raises(BufferError, match="CPU"):
+        tf.ones(1).__dlpack__(max_version=version, dl_device=(2, 0))
+
+
+def test_live_traces_take_no_mappings_of_their_own():
+    def executable_mappings():
+        return Path("/proc/self/maps").read_text().count(" r-xp ")
+
+    def trace():
+        function = tf.function(lambda x: tf.exp(x) + 1)
+        assert float(function(tf.zeros([]))) == 2
+        return function
+
+    kept = [trace()]
+    before = executable_mappings()
+    kept += [trace() for _ in range(60)]
+    del kept[::2]
+    gc.collect()
+    assert executable_mappings() - before < 5
 
 
 def test_a_borrowed_array_is_released():

@@ -148,3 +148,103 @@ def test_exit_waits_for_an_async_default_session(run, tmp_path):
         tf.raw_ops.WriteFile(filename="{tmp_path}/note", contents="text")
     """)
     assert (tmp_path / "note").read_text() == "text"
+
+
+@pytest.mark.parametrize("ending", ["pass", "del session", "session.close()"])
+def test_an_async_session_runs_its_writes_however_it_ends(run, tmp_path, ending):
+    run(f"""
+        def work(name):
+            global session
+            session = tf.EagerSession(async_=True, allow_write=["{tmp_path}"])
+            with session.as_default():
+                text = tf.raw_ops.AsString(input=tf.constant(6) + 1)
+                tf.raw_ops.WriteFile(filename="{tmp_path}/" + name, contents=text)
+            del text
+            {ending}
+        worker = multiprocessing.get_context("fork").Process(target=work, args=["worker"])
+        worker.start()
+        worker.join()
+        work("main")
+    """)
+    assert [(tmp_path / name).read_text() for name in ("main", "worker")] == ["7", "7"]
+
+
+def test_ctrl_c_keeps_the_writes_that_were_queued(run, tmp_path):
+    run(f"""
+        try:
+            with tf.EagerSession(async_=True, allow_write=["{tmp_path}"]):
+                tf.raw_ops.WriteFile(filename="{tmp_path}/note", contents="text")
+                raise KeyboardInterrupt
+        except KeyboardInterrupt:
+            pass
+    """)
+    assert (tmp_path / "note").read_text() == "text"
+
+
+def test_ctrl_c_stops_the_compilation_of_a_pure_op(run):
+    assert run("""
+        os.environ["TFKILN_CACHE_MB"] = "0"
+        session, x = tf.EagerSession.get_default(), tf.constant([[1.0]])
+        def interrupt_once_it_listens():
+            import ctypes
+            handler = ctypes.PyDLL(None).PyOS_getsig
+            handler.restype = ctypes.c_void_p
+            usual = handler(signal.SIGINT)
+            ready.set()
+            while handler(signal.SIGINT) == usual:
+                pass
+            os.kill(os.getpid(), signal.SIGINT)
+        ready = threading.Event()
+        threading.Thread(target=interrupt_once_it_listens, daemon=True).start()
+        ready.wait()
+        try:
+            tf.raw_ops.AddN(inputs=[x] * 3000)
+        except KeyboardInterrupt:
+            print(session.statistics().compilations, int((x + x)[0, 0]))
+    """) == ["0", "2"]
+
+
+IN_A_CHILD = """
+def in_a_child(action):
+    def report():
+        try:
+            action()
+        except tf.errors.FailedPreconditionError as error:
+            print("forked" in error.message)
+    child = multiprocessing.get_context("fork").Process(target=report)
+    child.start()
+    child.join()
+    print(child.exitcode, flush=True)
+"""
+
+
+def test_a_child_is_refused_its_parents_async_session(run):
+    source = """
+tf.EagerSession.init_default(async_=True)
+x = tf.ones(2) + 1
+x.numpy()
+in_a_child(lambda: (x + x).numpy())
+"""
+    assert run(IN_A_CHILD + source) == ["True", "0"]
+
+
+def test_a_child_is_refused_a_gpu_that_its_parent_has_started(run):
+    source = """
+os.environ["TFKILN_GPU"] = "sim"
+with tf.EagerSession():
+    x = tf.ones(99) + 1
+    for action in lambda: x + x, x.numpy, tf.EagerSession:
+        in_a_child(action)
+    assert float(x[0]) == 2
+del x
+in_a_child(tf.EagerSession)
+"""
+    assert run(IN_A_CHILD + source) == ["True", "0"] * 4
+
+
+def test_spare_memory_makes_way_for_a_tensor(run):
+    assert run("""
+        os.environ["TFKILN_MEMORY_MB"] = "40"
+        for millions in 5, 6, 7:
+            print(tf.fill([millions * 10**6], 1.0).shape[0] // 10**6)
+    """) == ["5", "6", "7"]

@@ -122,6 +122,56 @@ TEST_F(AsyncTest, APartlyUsedResultStillFails) {
   EXPECT_ERROR(zeros.tensor(), InvalidArgument, "FloorDiv");
 }
 
+/// Queues the writing of "1", "2" and "3" to files of those names.
+void writeFiles(EagerSession &session, const std::string &folder) {
+  Ops ops(session);
+  for (int i = 1; i <= 3; ++i)
+    ops.WriteFile(ops.constant(folder + "/" + std::to_string(i)),
+                  ops.AsString(ops.constant(i - 1) + 1));
+}
+
+TEST_F(AsyncTest, DestroyingRunsQueuedEffectsAndLogsAnError) {
+  std::string log;
+  {
+    EagerSession brief =
+        EagerSession::options()
+            .async(true)
+            .config({.allowWrite = {folder},
+                     .log = [&](const std::string &line) { log += line; }})
+            .build();
+    writeFiles(brief, folder);
+    Ops(brief).Gather(Ops(brief).constant<float>({1}, {1}),
+                      Ops(brief).constant(77));
+  }
+  EXPECT_EQ(get("1") + get("2") + get("3"), "123");
+  EXPECT_TRUE(log.starts_with("error: ") && log.find("77") != log.npos) << log;
+}
+
+TEST_F(AsyncTest, ClosingThrowsAnErrorThatIsNews) {
+  Variable v(floats({1, 2}));
+  ops.ResourceScatterUpdate(v.handle(), ints({77}), floats({5}));
+  EXPECT_ERROR(session.close(), InvalidArgument, "77");
+  EXPECT_ERROR(session.wait(), FailedPrecondition, "closed");
+  session.close();
+}
+
+TEST_F(AsyncTest, ClosingDoesNotRepeatAnError) {
+  EXPECT_ERROR(ops.Gather(floats({1}), ints({7})).tensor(), InvalidArgument,
+               "7");
+  EXPECT_NO_THROW(session.close());
+}
+
+TEST(AsyncDeathTest, ExitWaitsForASessionThatIsStillOpen) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto failLate = [] {
+    EagerSession session = EagerSession::options().async(true).build();
+    Ops ops(session);
+    ops.Gather(ops.constant<float>({1}, {1}), ops.constant(7));
+    std::exit(0);
+  };
+  EXPECT_EXIT(failLate(), testing::ExitedWithCode(0), "error: .*Gather");
+}
+
 TEST(DefaultSessionDeathTest, ExitWaitsForQueuedOps) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   auto failLate = [] {

@@ -1,7 +1,7 @@
 add_executable(kiln-eager-tests
   AccumulatorTest.cpp AsyncTest.cpp ControlFlowTest.cpp FunctionTest.cpp MemoryTest.cpp
-  OperatorsTest.cpp PlacementTest.cpp SavingTest.cpp SessionTest.cpp TapeTest.cpp
-  VariableTest.cpp)
+  OperatorsTest.cpp PlacementTest.cpp SavingTest.cpp SessionTest.cpp StoppingTest.cpp
+  TapeTest.cpp VariableTest.cpp)
 # Assertions expand to a lot of code, which is slow to parse and to optimise.
 target_compile_options(kiln-eager-tests PRIVATE -O0)
 target_precompile_headers(kiln-eager-tests PRIVATE <gtest/gtest.h> <filesystem> <future>)

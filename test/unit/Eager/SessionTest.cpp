@@ -1,6 +1,9 @@
 // The life of a session, and ops that run as they are built.
 
+#include "kiln/Graph.h"
 #include "test/unit/Eager/EagerFixture.h"
+
+#include <malloc.h>
 
 namespace kiln::formats {
 namespace {
@@ -97,6 +100,29 @@ TEST_F(SessionTest, RandomOpsMoveOn) {
   EXPECT_NE(draw(ops.withName("other")), first);
   EagerSession other = EagerSession::create();
   EXPECT_EQ(draw(Ops(other)), first);
+}
+
+TEST_F(SessionTest, AGraphsAnonymousTableGoesWithItsRun) {
+  Graph graph;
+  Ops nodes(graph);
+  Output table = nodes.AnonymousMutableHashTable(DType::Int64, DType::Int64);
+  Output keys = nodes.Placeholder(DType::Int64);
+  Operation insert = nodes.LookupTableInsertV2(table, keys, keys);
+  Output size = nodes.withControlInputs({insert}).LookupTableSizeV2(table);
+  constexpr int64_t kKeys = 20'000;
+  Tensor values(DType::Int64, {kKeys});
+  std::ranges::generate(values.mutableValues<int64_t>(),
+                        [next = int64_t{0}]() mutable { return next++; });
+  Session runner(graph);
+  auto bytesAfterRuns = [&] {
+    for (int i = 0; i < 10; ++i)
+      EXPECT_EQ(abridge(runner.run({{keys.name(), values}}, {size.name()})[0]),
+                std::to_string(kKeys));
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+  };
+  size_t before = bytesAfterRuns();
+  EXPECT_LT(bytesAfterRuns(), before + kKeys * 2 * sizeof(int64_t));
 }
 
 TEST_F(SessionTest, UnnamedTablesAreDistinct) {
