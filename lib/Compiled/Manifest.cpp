@@ -216,10 +216,11 @@ Manifest decode(std::string_view bytes,
     throw Error(Code::InvalidArgument, "tf-compile did not write this file");
   Reader reader(bytes, owner);
   reader.raw(kMagic.size());
-  if (auto version = reader.number<uint64_t>(); version != kFormatVersion)
+  if (auto version = reader.number<uint64_t>();
+      !version || version > kFormatVersion)
     throw Error(Code::FailedPrecondition,
                 "it has format version " + std::to_string(version) +
-                    ", but this runtime reads version " +
+                    ", but this runtime reads versions up to " +
                     std::to_string(kFormatVersion) +
                     "; use the runtime that came with it, or compile it again");
   uint32_t crc = formats::crc32c(bytes.substr(0, bytes.size() - sizeof(crc)));

@@ -10,7 +10,7 @@ namespace kiln::compiled {
 
 /// Covers the file and runtime/Abi.h. Every release must load what earlier
 /// releases wrote.
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
 
 constexpr const char *kLibraryFile = "libmodel.so";
 constexpr const char *kWeightsFile = "model.weights";
