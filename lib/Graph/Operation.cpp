@@ -1,5 +1,7 @@
 #include "lib/Graph/OperationImpl.h"
 
+#include "lib/Formats/TensorProto.h"
+
 #include <numeric>
 
 namespace kiln {
@@ -64,7 +66,7 @@ std::string Output::name() const {
 }
 
 std::optional<DType> Output::dtype() const {
-  return dtypeFromNumber(dataTypeOf(*this));
+  return formats::findDType(dataTypeOf(*this));
 }
 
 PartialShape Output::shape() const { return producer.impl().shape(number); }

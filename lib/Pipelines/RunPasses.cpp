@@ -2,7 +2,7 @@
 
 #include "runtime/StopScope.h"
 
-#include "mlir/IR/Action.h"
+#include "mlir/Pass/Pass.h"
 
 using namespace mlir;
 
@@ -12,7 +12,10 @@ LogicalResult runPasses(PassManager &passes, Operation *op) {
   MLIRContext &context = *op->getContext();
   std::exception_ptr thrown;
   context.registerActionHandler(
-      [&](function_ref<void()> step, const tracing::Action &) {
+      [&](function_ref<void()> step, const tracing::Action &action) {
+        // A conversion aborts the process if a step within it is left out.
+        if (!isa<PassExecutionAction>(action))
+          return step();
         if (thrown)
           return;
         try {

@@ -4,6 +4,7 @@
 
 #include "dialects/tf/OpDef.h"
 #include "kiln/Operators.h"
+#include "lib/Formats/TensorProto.h"
 #include "lib/Graph/OperationImpl.h"
 
 namespace kiln::python {
@@ -155,8 +156,10 @@ void bindOperations(nb::module_ &m) {
       // Unlike `Output::dtype`, this tells a resource from a variant.
       .def_prop_ro("dtype",
                    [](const Output &self) {
-                     return static_cast<int>(
-                         import::withoutRef(dataTypeOf(self)));
+                     proto::DataType type =
+                         import::withoutRef(dataTypeOf(self));
+                     std::optional<DType> stored = formats::findDType(type);
+                     return stored ? static_cast<int>(*stored) : type;
                    })
       .def_prop_ro("shape", shapeOf)
       .def_prop_ro("device", &Output::device)

@@ -104,3 +104,17 @@ def test_freezing_refuses_what_it_would_drop():
             freeze(session, graph.as_graph_def(), ["y"])
         with pytest.raises(ValueError, match="has no output"):
             freeze(session, graph.as_graph_def(), ["count", count.initializer.name])
+
+
+def test_a_quantised_input_is_fed_its_integers():
+    with tf.Graph().as_default() as graph:
+        tf.identity(v1.placeholder(tf.int8, name="x"), name="y")
+    # An attribute's type is field 6, in which DT_INT8 is 6 and DT_QINT8 is 11.
+    plain = graph.as_graph_def().SerializeToString()
+    assert plain.count(b"\x30\x06") == 2
+    with tf.Graph().as_default(), v1.Session() as session:
+        tf.import_graph_def(
+            v1.GraphDef.FromString(plain.replace(b"\x30\x06", b"\x30\x0b")), name=""
+        )
+        result = session.run("y:0", {"x:0": [1, -2]})
+    assert (result.dtype, result.tolist()) == (np.int8, [1, -2])

@@ -6,10 +6,14 @@
 !h = tensor<!tf.resource>
 
 // The array that a loop writes becomes a list that it carries. Its items grow.
+// A second list marks the items that have been used.
 // CHECK:     %[[EMPTY:.*]] = "tf.TensorListReserve"
-// CHECK:     %[[LOOP:.*]]:2 = "tf.WhileRegion"(%{{.*}}, %[[EMPTY]])
+// CHECK:     %[[MARKS:.*]] = "tf.TensorListReserve"
+// CHECK:     %[[LOOP:.*]]:3 = "tf.WhileRegion"(%{{.*}}, %[[EMPTY]], %[[MARKS]])
 // CHECK:       "tf.TensorListSetItem"
+// CHECK:       "tf.MarkItems"{{.*}}writes
 // CHECK:     "tf.TensorListConcatV2"(%[[LOOP]]#1
+// CHECK:     "tf.MarkItems"(%[[LOOP]]#2, {{.*}}clears
 // CHECK-NOT: TensorArray
 // RESULT:      int32 [3] = [1, 1, 2]
 // RESULT-NEXT: int64 [3] = [0, 1, 2]

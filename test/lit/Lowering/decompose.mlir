@@ -18,7 +18,7 @@ func.func @main(%a: tensor<2x3xf32> {tf.name = "a"}, %b: tensor<4x3xf32>) -> (te
 // Padding is a condition on the load.
 // CHECK-LABEL: func @main
 // CHECK: prim.reduce maximumf (%{{.*}} < 1, %[[TAP:.*]] < 3, %{{.*}} < 1, %{{.*}} < 1)
-// CHECK-NEXT: prim.load %arg0[0, %[[ROW:.*]] + %[[TAP]] - 1, 0, 0] if [%[[ROW]] + %[[TAP]] - 1, -%[[ROW]] - %[[TAP]] + 5] else 0xFF800000
+// CHECK-NEXT: prim.load %arg0[0, %[[ROW:.*]] + %[[TAP]] - 1, 0, 0] if [%[[ROW]] + %[[TAP]] - 1, -%[[ROW]] - %[[TAP]] + 5] else -3.40282347E+38
 func.func @main(%x: tensor<1x5x1x1xf32>) -> tensor<*xf32> {
   %0 = "tf.MaxPool"(%x) {ksize = array<i64: 1, 3, 1, 1>, strides = array<i64: 1, 1, 1, 1>, padding = "SAME"} : (tensor<1x5x1x1xf32>) -> tensor<*xf32>
   return %0 : tensor<*xf32>
@@ -65,6 +65,7 @@ func.func @main(%x: tensor<2xf32>) -> (!f, !f) {
 // CHECK-LABEL: func @main
 // CHECK-NEXT: exec.read_variable invariant "unknown" as tensor<?xf32, #prim.dims<[s0]>>
 // CHECK-NEXT: %[[A:.*]] = prim.constant dense<4> : tensor<i32>
+// CHECK-NEXT: exec.require [-s0 + 2147483647]
 // CHECK-NEXT: %[[B:.*]] = prim.map () {
 // CHECK-NEXT: prim.index [s0]
 // CHECK: return %[[A]], %[[B]]

@@ -50,7 +50,7 @@ func.func @main(%x: tensor<1x6x6x4xf32>) -> tensor<*xf32> {
 // CHECK-LABEL: func @main
 // CHECK:       %[[PADDED:.*]] = prim.map
 // CHECK:         else 0.0
-// CHECK:       prim.load %[[PADDED]]{{.*}} else 0xFF800000
+// CHECK:       prim.load %[[PADDED]]{{.*}} else -3.40282347E+38
 func.func @main(%x: tensor<1x6x6x4xf32>) -> tensor<*xf32> {
   %p = "tf.Const"() <{value = dense<[[0, 0], [1, 1], [1, 1], [0, 0]]> : tensor<4x2xi32>}> : () -> tensor<4x2xi32>
   %0 = "tf.Pad"(%x, %p) : (tensor<1x6x6x4xf32>, tensor<4x2xi32>) -> tensor<*xf32>

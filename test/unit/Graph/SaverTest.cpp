@@ -106,7 +106,7 @@ TEST_F(SaverTest, CoversMutableTables) {
   EXPECT_EQ(found(std::move(other)), "[5, 6]");
   EXPECT_ERROR(
       saver.exportFrozenGraph(session, path("f.pb"), {graph.output("found")}),
-      Unimplemented, "table");
+      FailedPrecondition, "changes a table");
 }
 
 TEST_F(SaverTest, ASavedModelHasVariablesThatCameAfterItsSaver) {
