@@ -75,7 +75,7 @@ private:
         node.add_input(use(input));
     for (auto [index, type] : llvm::enumerate(typesOf(number)))
       if (Port port{number, static_cast<int>(index)};
-          dtypeFromNumber(type) && !shapes.known(port))
+          formats::findDType(type) && !shapes.known(port))
         unknown.push_back(port);
   }
 

@@ -27,7 +27,7 @@ struct Node final : Operation::Impl {
   ExecutionEnvironment &environment() const override { return *graph(); }
 
   PartialShape shape(int index) const override {
-    if (!dtypeFromNumber(yields.types[index]))
+    if (!formats::findDType(yields.types[index]))
       return {};
     if (op == "Placeholder")
       return declared ? PartialShape(*declared) : PartialShape::unknownRank();

@@ -116,7 +116,7 @@ Tensor TensorBuilder::concat(ArrayRef<Tensor> tensors, int64_t axis) {
   Tensor result = empty(shape, first.dtype());
   Dims offsets(shape.size());
   for (auto [tensor, start] : llvm::zip(tensors, starts)) {
-    offsets[axis] = start;
+    offsets[axis] = startOfPart(start, tensors.size(), result);
     result = insert(result, tensor, offsets);
   }
   return result;

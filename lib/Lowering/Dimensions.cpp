@@ -121,6 +121,13 @@ Dim TensorBuilder::addSizes(const Dim &a, const Dim &b) {
   return sum.terms().size() > kMaxTerms ? nameSize(sum) : sum;
 }
 
+Dim TensorBuilder::startOfPart(const Dim &start, size_t parts,
+                               const Tensor &whole) {
+  constexpr size_t kFewParts = 32;
+  return parts <= kFewParts || whole.size().isConstant() ? start
+                                                         : nameSize(start);
+}
+
 Dim TensorBuilder::nameSize(const Dim &dim) {
   Dim size = symbols.newSize();
   exec::SetDimsOp::create(builder, ArrayRef(size), ArrayRef(dim));

@@ -179,6 +179,10 @@ public:
   /// `a + b`, neither of which is negative. It stays cheap to repeat however
   /// many sizes are added up in this way.
   Dim addSizes(const Dim &a, const Dim &b);
+  /// `start`, where one of `parts` parts of `whole` starts. If there are many,
+  /// and their sizes are unknown anyway, it is a symbol so that they share
+  /// code.
+  Dim startOfPart(const Dim &start, size_t parts, const Tensor &whole);
   /// The elements of a tensor that decides a rank, an axis or a permutation.
   Axes constants(const Tensor &tensor, llvm::StringRef role);
   int64_t constant(const Dim &dim, llvm::StringRef role);

@@ -50,10 +50,12 @@ SmallVector<Tensor> split(TensorBuilder &b, const Tensor &value, int64_t axis,
                           const Dims &sizes) {
   SmallVector<Tensor> parts;
   Dims offsets(value.rank()), shape = value.shape();
+  Dim start;
   for (const Dim &size : sizes) {
     shape[axis] = size;
+    offsets[axis] = b.startOfPart(start, sizes.size(), value);
     parts.push_back(b.slice(value, offsets, shape));
-    offsets[axis] = b.addSizes(offsets[axis], size);
+    start = b.addSizes(start, size);
   }
   return parts;
 }
@@ -96,8 +98,9 @@ SmallVector<Tensor> lowerUnpack(TensorBuilder &b, tf::UnpackOp op) {
   int64_t count = op->getNumResults();
   b.requireEqual(value.dim(axis), count, "axis ", axis, " of shape ",
                  value.shape(), " is not of size ", count);
-  return llvm::map_to_vector<0>(
-      llvm::seq(count), [&](int64_t i) { return b.take(value, axis, i); });
+  return llvm::map_to_vector<0>(llvm::seq(count), [&](int64_t i) {
+    return b.take(value, axis, b.startOfPart(i, count, value));
+  });
 }
 
 Tensor lowerGatherV2(TensorBuilder &b, tf::GatherV2Op op) {
