@@ -24,7 +24,7 @@ class Checkpoint(_objects.Root):
             if not _objects.is_walked(value):
                 raise ValueError(f"'{name}' cannot be saved, as it is a {type(value).__name__}")
             taken = of_root.get(name)
-            if name == "save_counter" or (taken is not value and _objects.is_walked(taken)):
+            if name == "save_counter" or (taken is not value and _objects.walk([taken])[1:]):
                 raise ValueError(f"the checkpoint has something named '{name}' already")
         vars(self).update(sorted(kwargs.items()))
         self._root = root

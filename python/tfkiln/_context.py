@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import enum
 import os
@@ -76,10 +77,13 @@ class EagerSession(_native.EagerSession):
         self._is_closed = False
         self._scopes = contextlib.ExitStack()
         if async_:
-            from multiprocessing.util import Finalize
+            _async_sessions.add(self)
+            # A forked worker of `multiprocessing` runs no `atexit` handler.
+            if "multiprocessing" in sys.modules:
+                from multiprocessing import parent_process, util
 
-            # Unlike `atexit`, this also serves a forked worker.
-            Finalize(self, _close_at_exit, [weakref.ref(self)], exitpriority=0)
+                if parent_process():
+                    util.Finalize(self, _close_at_exit, [weakref.ref(self)], exitpriority=0)
 
     @staticmethod
     def get_default() -> EagerSession:
@@ -141,6 +145,16 @@ class EagerSession(_native.EagerSession):
             if exception is None:
                 raise
             exception.add_note(f"A queued op failed too: {error.message}")
+
+
+_async_sessions = weakref.WeakSet[EagerSession]()
+
+
+# Registered on import, it runs after the program's own handlers, which may still use a session.
+@atexit.register
+def _close_all() -> None:
+    for session in list(_async_sessions):
+        _close_at_exit(weakref.ref(session))
 
 
 def _close_at_exit(reference: weakref.ref[EagerSession]) -> None:

@@ -44,6 +44,10 @@ _OPAQUE = (
     Function,
     _native.Environment,
 )
+# What rows of data are made of, as in a replay buffer.
+_DATA = {type(None), bool, int, float, str, bytes, np.ndarray, *np.sctypeDict.values()}
+# How many objects of other classes a save looks into, for variables to warn of.
+_MAX_HIDDEN = 10_000
 
 
 class Root(Module):
@@ -74,6 +78,14 @@ def _is_walked(kind: type) -> bool:
     return issubclass(kind, _WALKED) or dataclasses.is_dataclass(kind)
 
 
+def _is_row(value: object) -> bool:
+    """Whether it is quickly seen to be a container of nothing but data."""
+    if type(value) is dict:
+        return _DATA.issuperset(map(type, value.values()))
+    is_plain = type(value) is list or (isinstance(value, tuple) and not hasattr(value, "__dict__"))
+    return is_plain and _DATA.issuperset(map(type, value))
+
+
 def _attributes(value: object) -> Iterator[tuple[str, Any]]:
     yield from list(getattr(value, "__dict__", {}).items())
     for kind in type(value).__mro__:
@@ -100,7 +112,8 @@ def contents(value: Any) -> Iterator[tuple[Any, Any]]:
     elif type(value) not in (list, tuple, dict) and not isinstance(value, _WRAPPERS):
         yield from _attributes(value)
     if isinstance(value, Root):
-        yield from contents(value._root) if value._root is not None else ()
+        if value._root is not None:
+            yield from (item for item in contents(value._root) if item[0] not in vars(value))
         yield "save_counter", value.save_counter
 
 
@@ -141,7 +154,7 @@ def walk(root: object, without: Container[int] = ()) -> list[Node]:
     for value in values:
         edges.append([])
         for key, child in contents(value):
-            if is_walked(child) and id(child) not in without:
+            if is_walked(child) and id(child) not in without and not _is_row(child):
                 if id(child) not in numbers:
                     numbers[id(child)] = len(values)
                     values.append(child)
@@ -223,15 +236,19 @@ def _check_strays(nodes: list[Node], without: Iterable[int]) -> None:
     # What a set holds comes first, so that no other path to it lets it off with a warning.
     hidden: list[tuple[Any, str, bool]] = []
     left = []
-    while stack or hidden:
+    budget = _MAX_HIDDEN
+    while stack or (hidden and budget):
         holder, path, is_hidden = (stack or hidden).pop()
+        budget -= is_hidden
         is_array = isinstance(holder, np.ndarray) and holder.dtype == object
         members = holder.flat if is_array else holder if isinstance(holder, _SETS) else ()
         for key, value in [*(("*", member) for member in members), *contents(holder)]:
-            if id(value) in seen or isinstance(value, _OPAQUE):
+            if id(value) in seen or _is_row(value) or isinstance(value, _OPAQUE):
                 continue
             seen[id(value)] = value
-            if not _is_unsaved_state(value, handles):
+            if isinstance(value, _native.LoadedModel):
+                left.append(path.partition("/signatures/")[0])
+            elif not _is_unsaved_state(value, handles):
                 is_plain = is_walked(value) or isinstance(value, (*_SETS, Reference))
                 if not isinstance(value, Tensor):
                     hides = is_hidden or not is_plain
@@ -250,7 +267,7 @@ def _check_strays(nodes: list[Node], without: Iterable[int]) -> None:
                 )
     if left:
         warnings.warn(
-            f"these are not saved, as what holds them is not a Module: {', '.join(sorted(left))}",
+            f"these are not saved, as no Module holds them: {', '.join(sorted(set(left)))}",
             stacklevel=4,
         )
 

@@ -89,14 +89,15 @@ class _Wait:
         if arrived:
             self.restoration.attach([(item, self.children[name]) for name, item in arrived.items()])
         for name, item in arrived.items():
-            if not _may_be_replaced(holder, item):
+            if not _may_be_replaced(item):
                 del self.children[name]
         return bool(self.children and self.restoration.report.unused)
 
 
-def _may_be_replaced(holder: object, child: object) -> bool:
-    """A module often starts with an empty list, and is later given a full one in its place."""
-    return isinstance(holder, Module) and isinstance(child, list | tuple | dict)
+def _may_be_replaced(child: object) -> bool:
+    """An empty list is often given a full one in its place. A module in place of another, such as
+    a new head, keeps its own values."""
+    return isinstance(child, list | tuple | dict)
 
 
 class _Restoration:
@@ -115,10 +116,7 @@ class _Restoration:
         weakref.finalize(self, self.report.warn_of_unused)
         # A later restore of the same objects leaves this one nothing to wait for.
         self._layout = frozenset(keys)
-        self._with_values = _objects.leading_to(
-            (number for number, saved in enumerate(self._saved) if saved.key or saved.slots),
-            [saved.children.values() for saved in self._saved],
-        )
+        self._with_values = self._find_unused()
         self._slots_by_variable = collections.defaultdict(list)
         for number, saved in enumerate(self._saved):
             for variable, name, slot in saved.slots:
@@ -142,7 +140,7 @@ class _Restoration:
                     if place not in plan.owners:
                         plan.values.append((variable, place))
                         plan.owners[place] = variable
-        self._carry_out(plan)
+        self._carry_out(plan, is_first=True)
         self.report.left_out = self.left_out(nodes)
 
     def attach(self, pairs: list[_Pair]) -> None:
@@ -156,6 +154,14 @@ class _Restoration:
             for path, variable in _objects.variables(nodes).items()
             if id(variable) not in self.restored and id(variable) not in optional
         }
+
+    def _find_unused(self) -> set[int]:
+        """The saved objects that lead to slots, or to a value that no variable has taken."""
+        unused = self.report.unused
+        return _objects.leading_to(
+            (n for n, saved in enumerate(self._saved) if saved.key in unused or saved.slots),
+            [saved.children.values() for saved in self._saved],
+        )
 
     def _match(self, pairs: list[_Pair], is_late: bool) -> _Plan:
         """Follows both graphs at once, breadth first, along the names that they share."""
@@ -180,7 +186,7 @@ class _Restoration:
                 if name in present:
                     pairs.append((present[name], child))
                 if child in self._with_values and (
-                    name not in present or _may_be_replaced(value, present[name])
+                    name not in present or _may_be_replaced(present[name])
                 ):
                     absent[name] = child
             if absent and isinstance(value, Module | list | dict):
@@ -202,10 +208,15 @@ class _Restoration:
             (n for n, node in enumerate(nodes) if node.key and id(node.value) not in optional),
             [node.children.values() for node in nodes],
         )
-        for (holder, number), _ in plan.waiting:
-            node = holders.get(id(holder))
-            if number and (node is None or with_variables.isdisjoint(node.children.values())):
-                return
+        # An empty holder may yet be filled, unless another has other variables than were saved.
+        has_variables = [
+            node is not None and not with_variables.isdisjoint(node.children.values())
+            for (holder, number), absent in plan.waiting
+            if number
+            and ((node := holders.get(id(holder))) is None or absent.keys() - node.children.keys())
+        ]
+        if has_variables and not any(has_variables):
+            return
         if missing := [node.path[:-1] for node in nodes if id(node.value) not in matched]:
             raise errors.NotFoundError(
                 None,
@@ -227,10 +238,18 @@ class _Restoration:
             and place not in self._owners
             and id(variable) not in self._in_model
             and id(variable) not in self.restored
+            and self._fits(variable, self._saved[place].key)
         ]
 
+    def _fits(self, variable: Variable, key: str) -> bool:
+        assert self._reader is not None
+        return variable.shape.is_compatible_with(self._reader.describe(key).shape)
+
     def _build(self, number: int, optimizer: Optimizer, given: _watch.Items) -> bool:
-        if self.report.unused:
+        if self.report.unused and self._by_position(number, given or ()):
+            # A variable that has joined the model under a new name is new.
+            nodes = _objects.walk(list(self._modules.values()))
+            self._in_model.update((id(node.value), node.value) for node in nodes if node.key)
             pairs = self._by_position(number, given or ())
             self._carry_out(_Plan(owners={place: variable for variable, place in pairs}))
         return bool(self.report.unused)
@@ -250,7 +269,7 @@ class _Restoration:
             ):
                 plan.values.append((slots[name], slot))
 
-    def _carry_out(self, plan: _Plan) -> None:
+    def _carry_out(self, plan: _Plan, is_first: bool = False) -> None:
         assert self._reader is not None
         assignments: dict[int, tuple[str, _native.Variable]] = {}
         try:
@@ -279,7 +298,12 @@ class _Restoration:
         for number, owner in plan.owners.items():
             if isinstance(owner, Optimizer) and _objects.TRAINED in self._saved[number].children:
                 _watch.watch(owner, (self._layout, number), functools.partial(self._build, number))
-        for (holder, number), absent in plan.waiting:
+        if is_first:
+            self._with_values = self._find_unused()
+        for (holder, number), children in plan.waiting:
+            absent = {name: child for name, child in children.items() if child in self._with_values}
+            if not absent:
+                continue
             indices = [int(name) for name in absent if name.isdecimal()]
             wait = _Wait(self, absent, max(indices, default=-1) + 1)
             _watch.watch(holder, (self._layout, number), wait)

@@ -69,6 +69,18 @@ class CheckpointManager:
             if min(written, now) > self._preserved_until and self._holds(prefix)
         }
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of version 0.1.0 has only the settings, so the folder tells the rest."""
+        if "_kept" not in state:
+            CheckpointManager.__init__(
+                self,
+                state["checkpoint"],
+                state["directory"],
+                state.pop("_max_to_keep") or None,
+                checkpoint_name=os.path.relpath(state["_prefix"], state["directory"] or "."),
+            )
+        vars(self).update(state)
+
     @property
     def latest_checkpoint(self) -> str | None:
         """The last that it has saved, or else the folder's latest when it was created."""

@@ -438,3 +438,57 @@ def test_a_manager_does_not_start_afresh_over_a_damaged_run(tmp_path):
     (tmp_path / "checkpoint").write_text("model_checkpoint_path: 'ckp")
     with pytest.raises(tf.errors.DataLossError, match="mend"):
         tf.train.CheckpointManager(checkpoint, tmp_path, 1)
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_new_head_does_not_take_the_old_ones_slots(tmp_path, size):
+    old, optimizer = module(body=tf.Variable([1.0]), head=tf.Variable([1.0])), tf.optimizers.Adam()
+    optimizer.apply_gradients([([1.0], old.body), ([50.0], old.head)])
+    path = Checkpoint(model=old, optimizer=optimizer).save(tmp_path / "run")
+    model, optimizer = module(body=tf.Variable([0.0])), tf.optimizers.Adam()
+    Checkpoint(model=model, optimizer=optimizer).restore(path).expect_partial()
+    model.new_head = tf.Variable([0.0] * size)
+    optimizer.apply_gradients([([1.0], model.body), ([-1.0] * size, model.new_head)])
+    assert (model.new_head.numpy() > 0).all()
+
+
+def test_an_empty_module_does_not_excuse_matching_nothing(tmp_path):
+    layers = [module(kernel=tf.Variable(1.0)) for _ in range(2)]
+    path = Checkpoint(layers=layers).save(tmp_path / "run")
+    with pytest.raises(tf.errors.NotFoundError, match="layers/0/w"):
+        Checkpoint(layers=[module(w=tf.Variable(0.0)), module()]).restore(path)
+
+
+def test_a_list_within_a_container_may_be_replaced_too(tmp_path):
+    path = Checkpoint(parts=[[tf.Variable(7)], {"a": [tf.Variable(8)]}]).save(tmp_path / "run")
+    parts = [[], {"a": []}]
+    status = Checkpoint(parts=parts).restore(path)
+    parts[0], parts[1]["a"] = [tf.Variable(0)], [tf.Variable(0)]
+    status.assert_consumed()
+    assert (int(parts[0][0]), int(parts[1]["a"][0])) == (7, 8)
+
+
+def test_a_root_may_have_plain_data_under_a_name_of_the_checkpoint(tmp_path):
+    path = Checkpoint(module(step=[]), step=tf.Variable(7)).save(tmp_path / "run")
+    step = tf.Variable(0)
+    Checkpoint(module(step=[]), step=step).restore(path).assert_consumed()
+    assert int(step) == 7
+
+
+def test_a_loaded_model_that_is_not_saved_is_named(tmp_path):
+    base = tf.saved_model.load(Path(__file__).parents[2] / "examples/digits/model")
+    with pytest.warns(UserWarning, match="not saved.*: model/base$"):
+        Checkpoint(model=module(base=base, head=tf.Variable(1))).save(tmp_path / "run")
+
+
+def test_a_manager_that_the_release_pickled_still_saves(tmp_path):
+    manager = object.__new__(tf.train.CheckpointManager)
+    vars(manager).update(
+        checkpoint=Checkpoint(v=tf.Variable(1)),
+        directory=str(tmp_path),
+        _prefix=str(tmp_path / "step"),
+        _max_to_keep=1,
+    )
+    manager = pickle.loads(pickle.dumps(manager))
+    manager.save()
+    assert [manager.save()] == manager.checkpoints == [str(tmp_path / "step-2")]

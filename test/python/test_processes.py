@@ -248,3 +248,17 @@ def test_spare_memory_makes_way_for_a_tensor(run):
         for millions in 5, 6, 7:
             print(tf.fill([millions * 10**6], 1.0).shape[0] // 10**6)
     """) == ["5", "6", "7"]
+
+
+def test_an_exit_handler_can_save_from_an_async_session(run, tmp_path):
+    run(f"""
+        import atexit
+        @atexit.register
+        def save():
+            with session.as_default():
+                tf.train.Checkpoint(v=v).write("{tmp_path}/last")
+        session = tf.EagerSession(async_=True)
+        with session.as_default():
+            v = tf.Variable(7)
+    """)
+    assert (tmp_path / "last.index").exists()

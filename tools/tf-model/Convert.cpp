@@ -8,6 +8,7 @@
 #include "lib/Freeze/Freeze.h"
 #include "lib/Import/GraphInterface.h"
 #include "lib/Import/Names.h"
+#include "lib/Import/SavedModel.h"
 #include "tools/tf-model/Commands.h"
 
 #include <iostream>
@@ -173,6 +174,10 @@ void exportSavedModel(const Flags &flags, const GraphModel &model) {
   if (signatureKeys(meta).empty() || !flags.outputs.empty())
     (*meta.mutable_signature_def())["serving_default"] =
         makeSignature(model, chooseOutputs(flags, model));
+  if (!isSaved && !findAssets(meta).empty())
+    throw Error(Code::FailedPrecondition,
+                "the graph names assets, which only its SavedModel's folder "
+                "has; convert that folder instead");
   addTableInitializer(model, meta);
   formats::writeSavedModel(flags.destination, saved, savedValues(model),
                            isSaved ? file.folder : "");
