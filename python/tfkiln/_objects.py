@@ -78,7 +78,7 @@ def _is_walked(kind: type) -> bool:
     return issubclass(kind, _WALKED) or dataclasses.is_dataclass(kind)
 
 
-def _is_row(value: object) -> bool:
+def _is_row(value: Any) -> bool:
     """Whether it is quickly seen to be a container of nothing but data."""
     if type(value) is dict:
         return _DATA.issuperset(map(type, value.values()))

@@ -137,7 +137,9 @@ TEST_F(Saving, AKilledModelIsTheOldOrTheNew) {
       int version = savedVersion();
       survivors.insert(version);
       // Even an update that comes to nothing tidies up.
-      FolderUpdate(path("m"), "key");
+      {
+        FolderUpdate idle(path("m"), "key");
+      }
       EXPECT_EQ(savedVersion(), version);
       EXPECT_EQ(everything(), modelFiles);
     };
