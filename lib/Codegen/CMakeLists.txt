@@ -4,6 +4,7 @@ kiln_add_library(KilnCodegen
   BandPlan.cpp
   Bands.cpp
   BlockedSums.cpp
+  Convolution.cpp
   EmitCpu.cpp
   Emitter.cpp
   Gpu/BlockEmitter.cpp
@@ -29,6 +30,7 @@ kiln_add_library(KilnCodegen
   TileAccess.cpp
   TileEmitter.cpp
   Winograd.cpp
+  WinogradGuard.cpp
   WinogradTransform.cpp
   ${generated}
   LINK KilnTransforms)
