@@ -195,7 +195,7 @@ def Exec_WriteVariableOp : Exec_Op<"write_variable"> {
 }
 
 def Exec_HostCallOp : Exec_Op<"host_call"> {
-  let summary = "Calls a function of lib/HostCalls";
+  let summary = "Calls a function of lib/Execution/HostCalls";
   let description = [{
     The run fails unless the results have the types of the signature. Those of
     their sizes that are among the symbols listed may be anything, and set

@@ -1,4 +1,4 @@
-// Files and checkpoints. lib/HostCalls/FileAccess.h limits what they may touch.
+// Files and checkpoints. lib/Execution/HostCalls/FileAccess.h limits what they may touch.
 
 include "dialects/tf/TFBase.td"
 

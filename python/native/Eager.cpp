@@ -4,7 +4,7 @@
 
 #include "kiln/Function.h"
 #include "kiln/Optimizers.h"
-#include "lib/Eager/Context.h"
+#include "lib/Api/Eager/Context.h"
 
 #include <nanobind/stl/map.h>
 

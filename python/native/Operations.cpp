@@ -4,8 +4,8 @@
 
 #include "dialects/tf/OpDef.h"
 #include "kiln/Operators.h"
-#include "lib/Formats/TensorProto.h"
-#include "lib/Graph/OperationImpl.h"
+#include "lib/Model/Formats/TensorProto.h"
+#include "lib/Api/Graph/OperationImpl.h"
 
 namespace kiln::python {
 namespace {
@@ -157,7 +157,7 @@ void bindOperations(nb::module_ &m) {
       .def_prop_ro("dtype",
                    [](const Output &self) {
                      proto::DataType type =
-                         import::withoutRef(dataTypeOf(self));
+                         model::withoutRef(dataTypeOf(self));
                      std::optional<DType> stored = formats::findDType(type);
                      return stored ? static_cast<int>(*stored) : type;
                    })

@@ -1,6 +1,6 @@
 // An entry of the code cache, and the cache's record of its own size.
 
-#include "lib/Jit/CodeCache.h"
+#include "lib/Execution/DiskCache.h"
 #include "test/fuzz/Fuzz.h"
 
 namespace kiln::fuzzing {

@@ -2,11 +2,11 @@
 // separators is a shard, and then the keys and values of a sound index. Any
 // other is the index itself.
 
-#include "lib/Formats/Checkpoint.h"
+#include "lib/Model/Formats/Checkpoint.h"
 
 #include "kiln/Error.h"
 #include "kiln/TensorFiles.h"
-#include "lib/Formats/BundleIndex.h"
+#include "lib/Model/Formats/BundleIndex.h"
 #include "test/fuzz/Fuzz.h"
 
 #include <filesystem>

@@ -1,8 +1,8 @@
 // The weights file of a compiled model, with its first bytes and its checksum
 // made right.
 
-#include "lib/Compiled/Manifest.h"
-#include "lib/Formats/Crc32c.h"
+#include "lib/Execution/Compiled/Manifest.h"
+#include "lib/Model/Formats/Crc32c.h"
 #include "test/fuzz/Fuzz.h"
 
 namespace kiln::fuzzing {

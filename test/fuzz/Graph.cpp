@@ -1,7 +1,7 @@
 // A model's file, through the importer and the passes up to planned memory.
 
-#include "lib/Import/Import.h"
-#include "lib/Pipelines/Driver.h"
+#include "lib/Compiler/Import/Import.h"
+#include "lib/Compiler/Pipeline/Driver.h"
 #include "test/fuzz/Fuzz.h"
 
 namespace kiln::fuzzing {

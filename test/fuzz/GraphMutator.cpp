@@ -1,8 +1,8 @@
 // Changing bytes mostly breaks a graph's syntax. This changes one field of a
 // parsed graph instead, so that the importer and the lowerings see the result.
 
-#include "lib/Formats/ProtoParsing.h"
-#include "lib/Formats/proto/graph.pb.h"
+#include "lib/Model/Formats/ProtoParsing.h"
+#include "lib/Model/Formats/proto/graph.pb.h"
 
 #include <cstring>
 #include <random>

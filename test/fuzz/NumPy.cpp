@@ -1,7 +1,7 @@
 // A .npz or a .npy file.
 
 #include "kiln/TensorFiles.h"
-#include "lib/Formats/Npy.h"
+#include "lib/Model/Formats/Npy.h"
 #include "test/fuzz/Fuzz.h"
 
 namespace kiln::fuzzing {

@@ -1,7 +1,7 @@
 // Stands in for libFuzzer in an ordinary build: it runs a target on each file
 // of a folder.
 
-#include "lib/Formats/InputFile.h"
+#include "lib/Model/Formats/InputFile.h"
 
 #include <cstdint>
 #include <filesystem>

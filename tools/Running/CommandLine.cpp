@@ -1,6 +1,6 @@
 #include "tools/Running/CommandLine.h"
 
-#include "lib/Formats/Unicode.h"
+#include "lib/Model/Formats/Unicode.h"
 #include "tools/Running/Tool.h"
 
 #include <csignal>

@@ -1,10 +1,10 @@
 #include "tools/Running/Inputs.h"
 
 #include "kiln/TensorFiles.h"
-#include "lib/Formats/Elements.h"
-#include "lib/Formats/InputFile.h"
-#include "lib/Formats/InputNames.h"
-#include "lib/Formats/RawTensor.h"
+#include "lib/Model/Formats/Elements.h"
+#include "lib/Model/Formats/InputFile.h"
+#include "lib/Model/Formats/InputNames.h"
+#include "lib/Model/Formats/RawTensor.h"
 
 #include <filesystem>
 #include <random>

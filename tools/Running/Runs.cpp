@@ -1,10 +1,10 @@
 #include "tools/Running/Runs.h"
 
 #include "kiln/TensorFiles.h"
-#include "lib/Formats/AtomicFile.h"
-#include "lib/Formats/FileError.h"
-#include "lib/Formats/RawTensor.h"
-#include "lib/Formats/Unicode.h"
+#include "lib/Model/Formats/AtomicFile.h"
+#include "lib/Model/Formats/FileError.h"
+#include "lib/Model/Formats/RawTensor.h"
+#include "lib/Model/Formats/Unicode.h"
 
 #include <cerrno>
 #include <cinttypes>

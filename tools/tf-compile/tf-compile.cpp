@@ -1,8 +1,8 @@
 // Compiles a TensorFlow model ahead of time.
 
 #include "kiln/Error.h"
-#include "lib/Aot/Build.h"
-#include "lib/Formats/Unicode.h"
+#include "lib/Api/Aot/Build.h"
+#include "lib/Model/Formats/Unicode.h"
 #include "tools/Running/CommandLine.h"
 #include "tools/Running/Inputs.h"
 #include "tools/Running/Tool.h"

@@ -1,7 +1,7 @@
 // Runs a model that tf-compile has built.
 
-#include "lib/Compiled/Model.h"
-#include "lib/Formats/InputNames.h"
+#include "lib/Execution/Compiled/Model.h"
+#include "lib/Model/Formats/InputNames.h"
 #include "tools/Running/CommandLine.h"
 #include "tools/Running/Inputs.h"
 #include "tools/Running/Tool.h"

@@ -1,14 +1,14 @@
 // The commands that write files.
 
-#include "lib/Formats/Folder.h"
-#include "lib/Formats/ModelWriter.h"
-#include "lib/Formats/Spool.h"
-#include "lib/Formats/TensorProto.h"
-#include "lib/Formats/Unicode.h"
-#include "lib/Freeze/Freeze.h"
-#include "lib/Import/GraphInterface.h"
-#include "lib/Import/Names.h"
-#include "lib/Import/SavedModel.h"
+#include "lib/Model/Formats/Folder.h"
+#include "lib/Model/Formats/ModelWriter.h"
+#include "lib/Model/Formats/Spool.h"
+#include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/Formats/Unicode.h"
+#include "lib/Model/Freeze/Freeze.h"
+#include "lib/Model/Graph/GraphInterface.h"
+#include "lib/Model/Graph/Names.h"
+#include "lib/Model/Graph/SavedModel.h"
 #include "tools/tf-model/Commands.h"
 
 #include <iostream>
@@ -16,7 +16,7 @@
 namespace kiln::tfmodel {
 namespace {
 
-using namespace import;
+using namespace model;
 using formats::Encoding;
 
 Error wouldLose(const std::string &path, const std::string &field) {

@@ -1,5 +1,5 @@
-#include "lib/Formats/Unicode.h"
-#include "lib/Import/GraphModel.h"
+#include "lib/Model/Formats/Unicode.h"
+#include "lib/Model/GraphModel.h"
 #include "tools/tf-model/Commands.h"
 
 #include <iostream>
@@ -7,7 +7,7 @@
 namespace kiln::tfmodel {
 namespace {
 
-using namespace import;
+using namespace model;
 
 /// The escapes of `quote` are also DOT's, or else plain text there.
 std::string label(const std::string &text) {

@@ -1,8 +1,8 @@
-#include "lib/Formats/ModelPath.h"
-#include "lib/Formats/Unicode.h"
-#include "lib/Import/GraphInterface.h"
-#include "lib/Import/SavedModel.h"
-#include "lib/Import/Weights.h"
+#include "lib/Model/Formats/ModelPath.h"
+#include "lib/Model/Formats/Unicode.h"
+#include "lib/Model/Graph/GraphInterface.h"
+#include "lib/Model/Graph/SavedModel.h"
+#include "lib/Model/Graph/Weights.h"
 #include "tools/tf-model/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -12,7 +12,7 @@
 namespace kiln::tfmodel {
 namespace {
 
-using namespace import;
+using namespace model;
 using Rows = std::vector<std::vector<std::string>>;
 
 /// Prints a heading and, below it, rows in aligned columns; or nothing.

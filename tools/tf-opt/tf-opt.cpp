@@ -2,11 +2,11 @@
 // models, which it imports first.
 
 #include "kiln/Error.h"
-#include "lib/Formats/AtomicFile.h"
-#include "lib/Formats/ModelFile.h"
-#include "lib/Formats/Unicode.h"
-#include "lib/Import/Import.h"
-#include "lib/Pipelines/Pipelines.h"
+#include "lib/Model/Formats/AtomicFile.h"
+#include "lib/Model/Formats/ModelFile.h"
+#include "lib/Model/Formats/Unicode.h"
+#include "lib/Compiler/Import/Import.h"
+#include "lib/Compiler/Pipeline/Pipelines.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"

@@ -1,6 +1,6 @@
 #include "tools/tf-run/Flags.h"
 
-#include "lib/Formats/Unicode.h"
+#include "lib/Model/Formats/Unicode.h"
 #include "tools/Running/CommandLine.h"
 
 namespace kiln::tools {

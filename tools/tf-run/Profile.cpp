@@ -1,7 +1,7 @@
 #include "tools/tf-run/Profile.h"
 
-#include "lib/Formats/AtomicFile.h"
-#include "lib/Formats/Unicode.h"
+#include "lib/Model/Formats/AtomicFile.h"
+#include "lib/Model/Formats/Unicode.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"

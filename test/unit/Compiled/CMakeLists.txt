@@ -1,5 +1,5 @@
 add_executable(kiln-compiled-tests ApiTest.cpp GpuTest.cpp SoakTest.cpp
-  ${PROJECT_SOURCE_DIR}/lib/Compiled/Api.cpp)
+  ${PROJECT_SOURCE_DIR}/lib/Execution/Compiled/Api.cpp)
 target_compile_options(kiln-compiled-tests PRIVATE -O0)
 target_compile_definitions(kiln-compiled-tests PRIVATE
   KILN_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" KILN_BUILD="${PROJECT_BINARY_DIR}")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/Aot/Build.h"
+#include "lib/Api/Aot/Build.h"
 #include "test/unit/Formats/FormatsTest.h"
 
 namespace kiln::formats {

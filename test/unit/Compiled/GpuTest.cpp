@@ -1,5 +1,5 @@
-#include "lib/Compiled/Model.h"
-#include "lib/GpuSim/Simulator.h"
+#include "lib/Execution/Compiled/Model.h"
+#include "lib/Execution/Simulator/Simulator.h"
 #include "test/unit/Compiled/CompiledFixture.h"
 
 namespace kiln::formats {

@@ -1,7 +1,7 @@
 // $KILN_SOAK_ROUNDS makes the soak longer.
 
 #include "kiln/Session.h"
-#include "lib/Compiled/Model.h"
+#include "lib/Execution/Compiled/Model.h"
 #include "test/unit/Compiled/CompiledFixture.h"
 
 #include <malloc.h>

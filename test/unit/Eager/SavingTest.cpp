@@ -1,7 +1,7 @@
 // Functions as files, and files as functions. The oracle has TensorFlow load
 // them.
 
-#include "lib/Formats/Checkpoint.h"
+#include "lib/Model/Formats/Checkpoint.h"
 #include "test/unit/Eager/EagerFixture.h"
 
 namespace kiln::formats {

@@ -1,9 +1,9 @@
-#include "lib/Formats/Checkpoint.h"
+#include "lib/Model/Formats/Checkpoint.h"
 
-#include "lib/Formats/Crc32c.h"
-#include "lib/Formats/ProtoParsing.h"
-#include "lib/Formats/TensorSlices.h"
-#include "lib/Formats/proto/bundle.pb.h"
+#include "lib/Model/Formats/Crc32c.h"
+#include "lib/Model/Formats/ProtoParsing.h"
+#include "lib/Model/Formats/TensorSlices.h"
+#include "lib/Model/Formats/proto/bundle.pb.h"
 #include "test/unit/Formats/FormatsTest.h"
 
 #include <leveldb/env.h>

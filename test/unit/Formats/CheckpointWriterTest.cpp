@@ -1,11 +1,11 @@
-#include "lib/Formats/CheckpointWriter.h"
+#include "lib/Model/Formats/CheckpointWriter.h"
 
-#include "lib/Formats/BundleIndex.h"
-#include "lib/Formats/Checkpoint.h"
-#include "lib/Formats/CheckpointPath.h"
-#include "lib/Formats/Crc32c.h"
-#include "lib/Formats/Folder.h"
-#include "lib/Formats/proto/bundle.pb.h"
+#include "lib/Model/Formats/BundleIndex.h"
+#include "lib/Model/Formats/Checkpoint.h"
+#include "lib/Model/Formats/CheckpointPath.h"
+#include "lib/Model/Formats/Crc32c.h"
+#include "lib/Model/Formats/Folder.h"
+#include "lib/Model/Formats/proto/bundle.pb.h"
 #include "test/unit/Formats/FormatsTest.h"
 #include "test/unit/Formats/Killing.h"
 

@@ -1,8 +1,8 @@
-#include "lib/Formats/AtomicFile.h"
-#include "lib/Formats/Checkpoint.h"
-#include "lib/Formats/CheckpointWriter.h"
-#include "lib/Formats/Spool.h"
-#include "lib/Formats/Versions.h"
+#include "lib/Model/Formats/AtomicFile.h"
+#include "lib/Model/Formats/Checkpoint.h"
+#include "lib/Model/Formats/CheckpointWriter.h"
+#include "lib/Model/Formats/Spool.h"
+#include "lib/Model/Formats/Versions.h"
 #include "runtime/Memory.h"
 #include "test/unit/Formats/FormatsTest.h"
 

@@ -1,8 +1,8 @@
-#include "lib/Formats/ModelFile.h"
+#include "lib/Model/Formats/ModelFile.h"
 
-#include "lib/Formats/CheckpointPath.h"
-#include "lib/Formats/ModelWriter.h"
-#include "lib/Formats/ProtoParsing.h"
+#include "lib/Model/Formats/CheckpointPath.h"
+#include "lib/Model/Formats/ModelWriter.h"
+#include "lib/Model/Formats/ProtoParsing.h"
 #include "test/unit/Formats/FormatsTest.h"
 
 namespace kiln::formats {

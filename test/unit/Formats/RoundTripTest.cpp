@@ -1,9 +1,9 @@
 // Seeded tensors of every dtype come back from each format bit for bit.
 
-#include "lib/Formats/Checkpoint.h"
-#include "lib/Formats/CheckpointWriter.h"
-#include "lib/Formats/ProtoParsing.h"
-#include "lib/Formats/TensorProto.h"
+#include "lib/Model/Formats/Checkpoint.h"
+#include "lib/Model/Formats/CheckpointWriter.h"
+#include "lib/Model/Formats/ProtoParsing.h"
+#include "lib/Model/Formats/TensorProto.h"
 #include "test/unit/Formats/FormatsTest.h"
 
 #include <random>

@@ -1,11 +1,11 @@
 // What a save does to the folder around it, also when it is killed.
 
-#include "lib/Formats/AtomicFile.h"
-#include "lib/Formats/Checkpoint.h"
-#include "lib/Formats/Folder.h"
-#include "lib/Formats/FolderUpdate.h"
-#include "lib/Formats/ModelFile.h"
-#include "lib/Formats/ModelWriter.h"
+#include "lib/Model/Formats/AtomicFile.h"
+#include "lib/Model/Formats/Checkpoint.h"
+#include "lib/Model/Formats/Folder.h"
+#include "lib/Model/Formats/FolderUpdate.h"
+#include "lib/Model/Formats/ModelFile.h"
+#include "lib/Model/Formats/ModelWriter.h"
 #include "test/unit/Formats/FormatsTest.h"
 #include "test/unit/Formats/Killing.h"
 

@@ -1,6 +1,6 @@
-#include "lib/Formats/TensorProto.h"
+#include "lib/Model/Formats/TensorProto.h"
 
-#include "lib/Formats/ProtoParsing.h"
+#include "lib/Model/Formats/ProtoParsing.h"
 #include "test/unit/Formats/FormatsTest.h"
 
 namespace kiln::formats {

@@ -1,7 +1,7 @@
 // The faults that the simulator must catch.
 
-#include "lib/GpuSim/Simulator.h"
-#include "lib/Jit/ObjectCompiler.h"
+#include "lib/Execution/Simulator/Simulator.h"
+#include "lib/Compiler/Objects/ObjectCompiler.h"
 #include "runtime/Gpu/Gpu.h"
 #include "test/unit/Formats/FormatsTest.h"
 

@@ -1,4 +1,4 @@
-#include "lib/Gradients/Gradients.h"
+#include "lib/Api/Gradients/Gradients.h"
 #include "test/unit/Formats/FormatsTest.h"
 #include "test/unit/Gradients/Case.h"
 #include "test/unit/Gradients/Differentiation.h"

@@ -1,4 +1,4 @@
-#include "lib/Graph/NodeShapes.h"
+#include "lib/Api/Graph/NodeShapes.h"
 #include "test/unit/Graph/GraphFixture.h"
 
 namespace kiln::formats {
@@ -11,7 +11,7 @@ protected:
   int64_t workFor(const std::string &op) {
     proto::GraphDef definition;
     EXPECT_TRUE(definition.ParseFromString(graph.toGraphDef()));
-    import::Library library(definition.library());
+    model::Library library(definition.library());
     llvm::StringMap<size_t> numbers;
     kiln::graph::NodeShapes shapes(definition, library, numbers);
     for (int number = 0; number < definition.node_size(); ++number) {

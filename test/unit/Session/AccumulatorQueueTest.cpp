@@ -1,4 +1,4 @@
-#include "lib/HostCalls/Accumulator.h"
+#include "lib/Execution/HostCalls/Accumulator.h"
 
 #include <future>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "lib/HostCalls/Collective/Launch.h"
+#include "lib/Execution/HostCalls/Collective/Launch.h"
 #include "test/unit/Formats/FormatsTest.h"
 
 #include <map>

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "lib/Execution/RecentValues.h"
+#include "lib/Compiler/Inspector.h"
+#include "lib/Api/Graph/OperationImpl.h"
+
+namespace kiln::eager {
+
+/// How an eager session carries out an op. All but the first only hand tensors
+/// from one owner to another, and so need no code.
+enum class Role : char {
+  Compiled,
+  Const,
+  Identity,
+  CreateResource,
+  ReadVariable,
+  AssignVariable,
+  ApplyGradient,
+  TakeGradient,
+};
+
+/// What an op does besides giving results.
+enum class Effect : char { None, ReadsVariable, Other };
+
+/// What ops have in common if they differ only in their inputs' shapes and
+/// values. All constants of one dtype are of one kind.
+struct OpKind {
+  /// `node` has all its attributes, and no name or inputs.
+  explicit OpKind(proto::NodeDef node);
+
+  const std::string &type() const { return node.op(); }
+  bool yields(proto::DataType type) const {
+    return llvm::is_contained(results.types, type);
+  }
+  /// Whether it draws from a stream of random numbers.
+  bool isRandom() const;
+
+  proto::NodeDef node;
+  graph::Results results;
+  /// No two kinds ever have the same.
+  uint64_t id;
+  Role role;
+  Effect effect;
+  /// False if it is about strings, tables or accumulators.
+  bool canUseGpu = true;
+  /// As the builder was given them.
+  std::map<std::string, AttrValue> attrs;
+  /// The number of tensors in each declared input.
+  llvm::SmallVector<int, 4> inputCounts;
+};
+
+/// Throws InvalidArgument if ops of `type` have a meaning only in a graph.
+void refuseGraphOp(llvm::StringRef type);
+
+/// Checks each kind of op once. Thread-safe.
+class OpKinds {
+public:
+  /// Throws if `spec` contradicts the op's declaration.
+  std::shared_ptr<const OpKind> of(const OperationSpec &spec);
+  std::shared_ptr<const OpKind> ofConstant(DType dtype);
+
+private:
+  std::shared_ptr<const OpKind> create(const OperationSpec &spec);
+
+  Cache<const OpKind> known{4096};
+  std::mutex verifierMutex;
+  std::optional<graph::NodeVerifier> verifier;
+};
+
+} // namespace kiln::eager

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "lib/Api/Eager/Trace.h"
+
+namespace kiln::eager {
+
+/// The contents of a `ConcreteFunction`.
+struct Traced final : Owned {
+  Traced(std::string name, std::vector<TensorSpec> inputs,
+         std::shared_ptr<Trace> trace);
+  Traced(const Traced &) = delete;
+  Traced &operator=(const Traced &) = delete;
+  ~Traced();
+
+  static const Traced &of(const ConcreteFunction &function) {
+    return *function.traced;
+  }
+
+  /// Runs it as one program, which is made on the first call.
+  Outputs run(const Outputs &arguments) const;
+  void release() override { programs.clear(); }
+
+  const std::string name;
+  const std::vector<TensorSpec> inputs;
+  const std::shared_ptr<Trace> trace;
+  /// The eager tensors and handles that it uses.
+  Outputs captures;
+
+private:
+  Program &programFor(Device device) const;
+
+  mutable std::mutex mutex;
+  mutable std::map<Device, std::shared_ptr<Program>> programs;
+};
+
+} // namespace kiln::eager

@@ -1,0 +1,130 @@
+#include "kiln/Variable.h"
+
+#include "lib/Api/Eager/Replay.h"
+#include "lib/Api/Eager/ThreadState.h"
+
+namespace kiln {
+namespace {
+
+bool isOfGraph(const Output &tensor) {
+  return !tensor.hasValue() && !eager::Trace::of(tensor);
+}
+
+Output initialValue(const Output &initial, const std::string &name) {
+  try {
+    return eager::evaluate(initial);
+  } catch (const Error &error) {
+    throw Error(error.code(), "the initial value of variable '" + name +
+                                  "': " + error.what());
+  }
+}
+
+} // namespace
+
+struct Variable::State {
+  /// `value` as a tensor of the variable's dtype.
+  Output convert(const Operand &value) const {
+    Output tensor = value.toOutput(Ops(handle), dtype);
+    if (tensor.dtype() != dtype)
+      throw Error(Code::InvalidArgument,
+                  "variable '" + name + "' holds " +
+                      std::string(nameOf(dtype)) + ", not " +
+                      std::string(tensor.dtype() ? nameOf(*tensor.dtype())
+                                                 : "handles"));
+    return tensor;
+  }
+
+  Output fit(const Output &value) const {
+    if (!shape.sizes())
+      return value;
+    PartialShape given = value.shape();
+    if (!given.isCompatibleWith(shape))
+      throw Error(Code::InvalidArgument, "variable '" + name + "' has shape " +
+                                             toString(shape) + ", not " +
+                                             toString(given));
+    return eager::merge(given, shape).sizes() == given.sizes()
+               ? value
+               : Ops(handle).EnsureShape(value, shape);
+  }
+
+  void refuseGraph(const std::string &method) const {
+    if (isOfGraph(handle))
+      throw Error(Code::InvalidArgument,
+                  "variable '" + name +
+                      "' belongs to a graph; have a Session run what " +
+                      method + "Op returns");
+  }
+
+  Output handle;
+  std::string name;
+  bool isTrainable;
+  DType dtype;
+  PartialShape shape;
+  std::optional<Operation> initializer;
+};
+
+Variable::Variable(const Output &initial, const VariableOptions &options) {
+  if (!initial.dtype())
+    throw Error(Code::InvalidArgument,
+                "variable '" + options.name + "' cannot hold a handle");
+  eager::RecorderScope eagerly(nullptr);
+  Output value = initialValue(initial, options.name);
+  Ops ops(value);
+  PartialShape shape = options.shape ? *options.shape : value.shape();
+  Output handle = ops.withName(options.name)
+                      .opBuilder("VarHandleOp")
+                      .setAttr("dtype", *value.dtype())
+                      .setAttr("shape", shape)
+                      .setAttr("_trainable", options.trainable)
+                      .build()
+                      .output(0);
+  State made{handle, handle.name(), options.trainable, *value.dtype(), shape};
+  made.initializer =
+      ops.withName(handle.operation().name() + "/Assign")
+          .AssignVariableOp(handle, options.shape ? made.fit(value) : value);
+  state = std::make_shared<State>(std::move(made));
+}
+
+const std::string &Variable::name() const { return state->name; }
+bool Variable::trainable() const { return state->isTrainable; }
+DType Variable::dtype() const { return state->dtype; }
+const PartialShape &Variable::shape() const { return state->shape; }
+const Output &Variable::handle() const { return state->handle; }
+const Operation &Variable::initializer() const { return *state->initializer; }
+
+Output Variable::read() const {
+  return Ops(handle()).ReadVariableOp(handle(), dtype());
+}
+
+Operation Variable::assignOp(const Operand &value) const {
+  return Ops(handle()).AssignVariableOp(handle(),
+                                        state->fit(state->convert(value)));
+}
+
+Operation Variable::assignAddOp(const Operand &value) const {
+  return Ops(handle()).AssignAddVariableOp(handle(), state->convert(value));
+}
+
+Operation Variable::assignSubOp(const Operand &value) const {
+  return Ops(handle()).AssignSubVariableOp(handle(), state->convert(value));
+}
+
+const Variable &Variable::assign(const Operand &value) const {
+  state->refuseGraph("assign");
+  assignOp(value);
+  return *this;
+}
+
+const Variable &Variable::assignAdd(const Operand &value) const {
+  state->refuseGraph("assignAdd");
+  assignAddOp(value);
+  return *this;
+}
+
+const Variable &Variable::assignSub(const Operand &value) const {
+  state->refuseGraph("assignSub");
+  assignSubOp(value);
+  return *this;
+}
+
+} // namespace kiln

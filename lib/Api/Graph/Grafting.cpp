@@ -1,0 +1,200 @@
+#include "lib/Api/Graph/Grafting.h"
+
+#include "lib/Model/Formats/Versions.h"
+#include "lib/Api/Graph/OperationImpl.h"
+#include "lib/Model/Graph/UnsupportedOps.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+using namespace llvm;
+
+namespace kiln::graph {
+namespace {
+
+using model::Port;
+
+/// Before this version, a placeholder's empty shape meant an unknown one.
+constexpr int kFirstScalarPlaceholderVersion = 22;
+
+std::string portName(const std::string &node, int index) {
+  if (index == Port::kControl)
+    return "^" + node;
+  return index ? node + ":" + std::to_string(index) : node;
+}
+
+void refuseUnknownOps(const proto::GraphDef &imported,
+                      const model::Library &library) {
+  model::UnsupportedOps unknown;
+  for (const proto::NodeDef &node : imported.node())
+    unknown.check(node, library);
+  try {
+    unknown.refuseAny();
+  } catch (const Error &error) {
+    throw Error(Code::NotFound, error.what());
+  }
+}
+
+void modernisePlaceholders(proto::GraphDef &imported) {
+  if (imported.versions().producer() >= kFirstScalarPlaceholderVersion)
+    return;
+  imported.mutable_versions()->set_producer(kFirstScalarPlaceholderVersion);
+  for (proto::NodeDef &node : *imported.mutable_node()) {
+    if (node.op() != "Placeholder")
+      continue;
+    auto &shape = *(*node.mutable_attr())["shape"].mutable_shape();
+    shape.set_unknown_rank(shape.dim().empty());
+  }
+}
+
+class Grafter {
+public:
+  Grafter(const proto::GraphDef &imported, const model::Library &library)
+      : graph(imported, library) {}
+
+  void chooseNames(StringRef prefix, NameTable &taken);
+  void mapInputs(const std::map<std::string, Output> &inputMap);
+  void rewrite(proto::NodeDef &node, int number);
+
+private:
+  proto::DataType typeOf(Port port) const;
+  void renameColocations(proto::NodeDef &node) const;
+  void renameFrame(proto::NodeDef &node, int number);
+
+  model::Graph graph;
+  /// Empty, or ends with a slash.
+  std::string scope;
+  std::vector<std::string> names;
+  std::map<Port, std::string> replacements;
+  StringMap<std::string> frames;
+};
+
+void Grafter::chooseNames(StringRef prefix, NameTable &taken) {
+  if (!prefix.empty()) {
+    prefix.consume_back("/");
+    checkNodeName(prefix);
+    scope = taken.freeScope(prefix) + "/";
+  }
+  // Names that are free go first, so that no suffix takes one of them.
+  SmallVector<int> colliding;
+  StringSet<> chosen;
+  for (int number = 0; number < graph.size(); ++number) {
+    names.push_back(scope + graph.node(number).name());
+    checkNodeName(names.back());
+    if (taken.contains(names.back()))
+      colliding.push_back(number);
+    chosen.insert(names.back());
+  }
+  for (int number : colliding) {
+    names[number] = taken.freeName(names[number], chosen);
+    chosen.insert(names[number]);
+  }
+}
+
+proto::DataType Grafter::typeOf(Port port) const {
+  return model::atNode(graph.node(port.node), [&] {
+    model::DataTypes types = *graph.outputTypes(port.node);
+    if (port.index >= types.size())
+      throw Error(Code::InvalidArgument,
+                  "it has no output " + std::to_string(port.index));
+    return types[port.index];
+  });
+}
+
+void Grafter::mapInputs(const std::map<std::string, Output> &inputMap) {
+  for (const auto &[name, replacement] : inputMap) {
+    auto refuse = [&](const std::string &reason) {
+      throw Error(Code::InvalidArgument,
+                  "cannot map the input '" + name + "': " + reason);
+    };
+    std::optional<Port> port = graph.find(name);
+    if (!port || port->isControl())
+      refuse("the imported graph has no such tensor");
+    if (typeOf(*port) != dataTypeOf(replacement))
+      refuse("'" + replacement.name() + "' has another dtype");
+    if (!replacements.emplace(*port, inputName(replacement)).second)
+      refuse("it is mapped twice");
+  }
+}
+
+void Grafter::renameColocations(proto::NodeDef &node) const {
+  constexpr StringLiteral kMark = "loc:@";
+  auto found = node.mutable_attr()->find("_class");
+  if (found == node.mutable_attr()->end() || !found->second.has_list())
+    return;
+  for (std::string &entry : *found->second.mutable_list()->mutable_s())
+    if (StringRef name = entry; name.consume_front(kMark))
+      if (std::optional<Port> port = graph.find(name))
+        entry = kMark.str() + names[port->node];
+}
+
+/// Two imports of one loop must not share a frame. Without a scope, a frame
+/// whose first node was renamed takes that node's name.
+void Grafter::renameFrame(proto::NodeDef &node, int number) {
+  auto attr = node.mutable_attr()->find("frame_name");
+  if (attr == node.mutable_attr()->end())
+    return;
+  const std::string &frame = attr->second.s();
+  bool collides = scope.empty() && names[number] != node.name();
+  auto entry =
+      frames.try_emplace(frame, collides ? names[number] : scope + frame);
+  attr->second.set_s(entry.first->second);
+}
+
+void Grafter::rewrite(proto::NodeDef &node, int number) {
+  for (std::string &input : *node.mutable_input()) {
+    Port port = model::atNode(node, [&] { return graph.get(input); });
+    if (!port.isControl())
+      typeOf(port);
+    auto replaced = replacements.find(port);
+    input = replaced != replacements.end()
+                ? replaced->second
+                : portName(names[port.node], port.index);
+  }
+  renameColocations(node);
+  renameFrame(node, number);
+  node.set_name(names[number]);
+}
+
+} // namespace
+
+std::string inputName(const Output &tensor) {
+  return portName(tensor.operation().name(), tensor.index());
+}
+
+proto::FunctionDefLibrary
+mergeLibraries(proto::FunctionDefLibrary present,
+               const proto::FunctionDefLibrary &added) {
+  using google::protobuf::util::MessageDifferencer;
+  model::Library known(present);
+  for (const proto::FunctionDef &function : added.function()) {
+    const std::string &name = function.signature().name();
+    if (const proto::FunctionDef *other = known.find(name); !other)
+      *present.add_function() = function;
+    else if (!MessageDifferencer::Equals(*other, function))
+      throw Error(Code::InvalidArgument,
+                  "the graph has another function named '" + name + "'");
+  }
+  for (const proto::GradientDef &gradient : added.gradient())
+    if (!known.find(gradient.function_name()))
+      *present.add_gradient() = gradient;
+  return present;
+}
+
+std::vector<std::string> graft(proto::GraphDef &imported,
+                               const model::Library &library,
+                               const ImportOptions &options, NameTable &taken) {
+  formats::checkGraphVersions(imported.versions());
+  refuseUnknownOps(imported, library);
+  modernisePlaceholders(imported);
+  Grafter grafter(imported, library);
+  grafter.chooseNames(options.prefix, taken);
+  grafter.mapInputs(options.inputMap);
+  std::vector<std::string> oldNames;
+  for (auto [number, node] : enumerate(*imported.mutable_node())) {
+    oldNames.push_back(node.name());
+    grafter.rewrite(node, number);
+  }
+  return oldNames;
+}
+
+} // namespace kiln::graph

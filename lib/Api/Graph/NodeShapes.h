@@ -1,0 +1,39 @@
+#pragma once
+
+#include "kiln/ExecutionEnvironment.h"
+#include "lib/Model/Graph/Graph.h"
+
+#include "mlir/IR/MLIRContext.h"
+
+namespace kiln::graph {
+
+/// Infers the shapes of a growing graph as they are asked for. A question goes
+/// through the compiler with only the nodes that are new to it, and stand-ins
+/// for their inputs, so its cost does not grow with the graph.
+class NodeShapes {
+public:
+  /// `numbers` gives the place of each of the graph's nodes.
+  NodeShapes(const proto::GraphDef &graph, const model::Library &library,
+             const llvm::StringMap<size_t> &numbers)
+      : graph(graph), library(library), numbers(numbers) {}
+
+  /// `port` must be a tensor of values.
+  PartialShape of(model::Port port);
+
+  /// How many nodes have gone through the compiler, counting repeats.
+  int64_t work() const { return inferred; }
+
+private:
+  class Question;
+
+  std::optional<PartialShape> known(model::Port port) const;
+
+  const proto::GraphDef &graph;
+  const model::Library &library;
+  const llvm::StringMap<size_t> &numbers;
+  std::map<model::Port, PartialShape> answers;
+  std::shared_ptr<mlir::MLIRContext> context;
+  int64_t inferred = 0;
+};
+
+} // namespace kiln::graph

@@ -1,0 +1,177 @@
+#include "lib/Api/Graph/State.h"
+
+#include "lib/Model/Formats/TensorProto.h"
+#include "lib/Api/Graph/Grafting.h"
+#include "lib/Api/Graph/NodeAttributes.h"
+#include "lib/Api/Graph/OperationImpl.h"
+#include "lib/Model/Graph/Names.h"
+
+namespace kiln::graph {
+namespace {
+
+struct Node final : Operation::Impl {
+  Node(const proto::NodeDef &node, const model::Library &library,
+       std::weak_ptr<State> owner)
+      : nodeName(node.name()), op(node.op()), asked(node.device()),
+        yields(node, library), owner(std::move(owner)) {
+    if (op == "Placeholder")
+      if (const auto *shape =
+              model::findAttr(node, "shape", proto::AttrValue::kShape))
+        declared = formats::toShape(shape->shape());
+  }
+
+  const std::string &name() const override { return nodeName; }
+  const std::string &type() const override { return op; }
+  const Results &results() const override { return yields; }
+  std::string device(int) const override { return asked; }
+  ExecutionEnvironment &environment() const override { return *graph(); }
+
+  PartialShape shape(int index) const override {
+    if (!formats::findDType(yields.types[index]))
+      return {};
+    if (op == "Placeholder")
+      return declared ? PartialShape(*declared) : PartialShape::unknownRank();
+    return graph()->shapeOf(nodeName, index);
+  }
+
+  std::shared_ptr<State> graph() const {
+    if (std::shared_ptr<State> state = owner.lock())
+      return state;
+    throw Error(Code::FailedPrecondition,
+                "the graph of '" + nodeName + "' has gone");
+  }
+
+  std::string nodeName, op, asked;
+  Results yields;
+  std::optional<Shape> declared;
+  std::weak_ptr<State> owner;
+};
+
+/// TensorFlow takes all handles without a shared name for one variable.
+void nameVariable(proto::NodeDef &node) {
+  if (node.op() == "VarHandleOp" && !node.attr().count("shared_name"))
+    (*node.mutable_attr())["shared_name"].set_s(node.name());
+}
+
+} // namespace
+
+State::State() : library(definition.library()) {
+  definition.mutable_versions()->set_producer(kProducer);
+}
+
+void State::checkOwner(const Operation &op) const {
+  const auto *node = dynamic_cast<const Node *>(&op.impl());
+  if (!node || node->owner.lock().get() != this)
+    throw Error(Code::InvalidArgument,
+                "'" + op.name() + "' is not part of this graph");
+}
+
+Operation State::describe(const proto::NodeDef &node,
+                          const model::Library &functions) {
+  return Operation(model::atNode(node, [&] {
+    return std::make_shared<Node>(node, functions, weak_from_this());
+  }));
+}
+
+void State::append(proto::NodeDef node, const Operation &op) {
+  names.insert(op.name());
+  numbers[op.name()] = nodes.size();
+  nodes.push_back(op);
+  *definition.add_node() = std::move(node);
+}
+
+Operation State::build(const OperationSpec &spec) {
+  checkNodeName(spec.name);
+  std::lock_guard lock(mutex);
+  proto::NodeDef node;
+  node.set_name(names.freeName(spec.name));
+  node.set_op(spec.type);
+  node.set_device(spec.device);
+  model::atNode(node, [&] {
+    model::DataTypes types;
+    for (const std::vector<Output> &list : spec.inputs)
+      for (const Output &input : list) {
+        checkOwner(input.operation());
+        node.add_input(inputName(input));
+        types.push_back(dataTypeOf(input));
+      }
+    for (const Operation &predecessor : spec.controlInputs) {
+      checkOwner(predecessor);
+      node.add_input("^" + predecessor.name());
+    }
+    setAttributes(node, spec);
+    nameVariable(node);
+    verifier.verify(node, types, library);
+  });
+  Operation op = describe(node, library);
+  append(std::move(node), op);
+  return op;
+}
+
+ImportedNodes State::add(proto::GraphDef imported,
+                         const ImportOptions &options) {
+  for (const auto &[name, replacement] : options.inputMap)
+    checkOwner(replacement.operation());
+  std::lock_guard lock(mutex);
+  std::optional<proto::FunctionDefLibrary> functions;
+  std::optional<model::Library> extended;
+  if (imported.library().ByteSizeLong())
+    extended.emplace(functions.emplace(
+        mergeLibraries(definition.library(), imported.library())));
+  const model::Library &merged = extended ? *extended : library;
+  std::vector<std::string> oldNames = graft(imported, merged, options, names);
+  ImportedNodes added;
+  for (auto [name, node] : llvm::zip(oldNames, imported.node()))
+    added.emplace(name, describe(node, merged));
+
+  // Nothing is refused from here on.
+  if (functions) {
+    *definition.mutable_library() = std::move(*functions);
+    library = model::Library(definition.library());
+  }
+  definition.mutable_versions()->set_producer(std::min(
+      definition.versions().producer(), imported.versions().producer()));
+  for (auto [name, node] : llvm::zip(oldNames, *imported.mutable_node()))
+    append(std::move(node), added.at(name));
+  return added;
+}
+
+void State::admit(const std::string &type) {
+  std::lock_guard lock(mutex);
+  if (!library.find(type))
+    ExecutionEnvironment::admit(type);
+}
+
+std::vector<Operation> State::operations() const {
+  std::lock_guard lock(mutex);
+  return nodes;
+}
+
+Operation State::operation(const std::string &name) const {
+  std::lock_guard lock(mutex);
+  if (auto found = numbers.find(name); found != numbers.end())
+    return nodes[found->second];
+  std::vector<std::string> choices;
+  choices.reserve(nodes.size());
+  for (const Operation &op : nodes)
+    choices.push_back(op.name());
+  throw Error(Code::NotFound, "no node named '" + name + "'" +
+                                  model::offerChoices(name, choices));
+}
+
+PartialShape State::shapeOf(const std::string &node, int index) {
+  std::lock_guard lock(mutex);
+  return shapes.of({static_cast<int>(numbers.at(node)), index});
+}
+
+int State::size() const {
+  std::lock_guard lock(mutex);
+  return nodes.size();
+}
+
+proto::GraphDef State::snapshot() const {
+  std::lock_guard lock(mutex);
+  return definition;
+}
+
+} // namespace kiln::graph

@@ -1,0 +1,274 @@
+#include "lib/Compiler/Codegen/Cpu/Schedule.h"
+
+#include "lib/Compiler/Passes/Prim/Stages.h"
+
+using namespace mlir;
+using namespace kiln::transforms;
+
+namespace kiln::codegen {
+namespace {
+
+/// Each row may need an address register.
+constexpr int64_t kMaxRows = 8;
+constexpr int64_t kMaxVectors = 8;
+/// Enough tasks for the workers' shares to come out even.
+constexpr int64_t kMinTasks = 32;
+constexpr int64_t kMaxElementwiseBlock = 4096;
+
+/// The extent to plan for. The estimate of a difference may be below one.
+int64_t planned(const Dim &extent) {
+  return std::max<int64_t>(estimate(extent), 1);
+}
+
+int64_t lanesOf(prim::LoopsOp stage, const Target &target) {
+  int64_t bytes = std::max<int64_t>(
+      sizeof(float), prim::elementBytes(stage->getResult(0).getType()));
+  return std::max<int64_t>(target.vectorBytes / bytes, 2);
+}
+
+/// The loads of a reduction, counted by which way they vary across a tile.
+struct Operands {
+  Operands(prim::ReduceOp reduction, const Dim &row, const Dim &column) {
+    for (prim::LoadOp load : loadsOf(reduction)) {
+      bool byRow = row != 0 && variesWith(load, row);
+      bool byColumn = variesWith(load, column);
+      perElement += byRow && byColumn;
+      perRow += byRow && !byColumn;
+      perVector += !byRow && byColumn;
+    }
+  }
+
+  int64_t registers(int64_t rows, int64_t vectors) const {
+    return rows * vectors * (1 + (rows > 1 ? perElement : 0)) +
+           (rows > 1 ? vectors * perVector : 1) + 1;
+  }
+
+  /// The cycles of one step of the reduction, on a core that does two
+  /// multiply-adds and two loads a cycle, waits four cycles for a sum, and gets
+  /// a vector of weights every other cycle.
+  double cycles(int64_t rows, int64_t vectors) const {
+    if (!rows || !vectors)
+      return 0;
+    double loads =
+        rows * vectors * perElement + rows * perRow + vectors * perVector;
+    return std::max({0.5 * rows * vectors, 0.5 * loads,
+                     2.0 * vectors * perVector, 4.0}) +
+           0.1 * (1 + loads + vectors * perVector);
+  }
+
+  int64_t perElement = 0, perRow = 0, perVector = 0;
+};
+
+/// The innermost loop along which the tile would share a vector, or else the
+/// second innermost.
+std::optional<size_t> chooseRowAxis(prim::LoopsOp stage, size_t fixed) {
+  Dims indices = stage.getLoopIndices();
+  if (indices.size() < fixed + 2)
+    return std::nullopt;
+  for (size_t axis = indices.size() - 1; axis-- > fixed;)
+    if (Operands(reductionOf(stage), indices[axis], indices.back()).perVector)
+      return axis;
+  return indices.size() - 2;
+}
+
+void chooseTile(prim::LoopsOp stage, const Target &target, Schedule &schedule) {
+  Dims indices = stage.getLoopIndices();
+  ArrayRef<Dim> extents = stage.getExtents();
+  Operands operands(reductionOf(stage),
+                    schedule.rowAxis ? indices[*schedule.rowAxis] : 0,
+                    indices.back());
+  int64_t height = schedule.rowAxis ? planned(extents[*schedule.rowAxis]) : 1;
+  int64_t width =
+      extents.back().isConstant()
+          ? llvm::divideCeil(planned(extents.back()), schedule.lanes)
+          : kMaxVectors;
+  auto total = [&](int64_t rows, int64_t vectors) {
+    auto across = [&](int64_t count) {
+      int64_t whole = width / vectors;
+      return whole * operands.cycles(count, vectors) +
+             operands.cycles(count, width % vectors);
+    };
+    int64_t whole = height / rows;
+    // An edge costs compile time too.
+    return (whole * across(rows) + across(height % rows)) *
+           (height % rows ? 1.02 : 1) * (width % vectors ? 1.02 : 1);
+  };
+  // An unknown width needs several kinds of tile, each with an address for each
+  // row, and is likeliest to be a multiple of a power of two.
+  constexpr int64_t kMaxSideOfUnknownWidth = 4;
+  bool isKnown = extents.back().isConstant();
+  int64_t maxRows = isKnown ? kMaxRows : kMaxSideOfUnknownWidth;
+  int64_t maxVectors = isKnown ? kMaxVectors : kMaxSideOfUnknownWidth;
+  for (int64_t rows = 1; rows <= std::min(height, maxRows); ++rows)
+    for (int64_t vectors = 1; vectors <= std::min(width, maxVectors); ++vectors)
+      if (operands.registers(rows, vectors) <= target.vectorRegisters &&
+          total(rows, vectors) < total(schedule.rows, schedule.vectors))
+        std::tie(schedule.rows, schedule.vectors) = std::pair(rows, vectors);
+}
+
+bool takePackedTile(prim::LoopsOp stage, Schedule &schedule) {
+  auto tile = stage->getAttrOfType<DenseI64ArrayAttr>(kTileAttr);
+  if (!tile || tile.size() != 2)
+    return false;
+  schedule.rows =
+      std::clamp<int64_t>(tile[0], 1, schedule.rowAxis ? kMaxRows : 1);
+  schedule.vectors = std::clamp<int64_t>(tile[1], 1, kMaxVectors);
+  return true;
+}
+
+/// Decides how the workers go through the weights of a contraction.
+void chooseTraversal(prim::LoopsOp stage, const Target &target, size_t fixed,
+                     Schedule &schedule) {
+  Dims indices = stage.getLoopIndices();
+  Dim weightBytes, otherBytes = prim::byteSize(stage->getResult(0).getType());
+  prim::LoadOp weights;
+  for (prim::LoadOp load : loadsOf(reductionOf(stage))) {
+    bool isWeight = variesWith(load, indices.back());
+    (isWeight ? weightBytes : otherBytes) +=
+        prim::byteSize(load.getSource().getType());
+    if (isWeight)
+      weights = load;
+  }
+  schedule.blocksOutermost = true;
+  if (!weights)
+    return;
+  for (size_t axis = fixed; axis + 1 < indices.size(); ++axis)
+    if (axis != schedule.rowAxis && variesWith(weights, indices[axis]))
+      schedule.batchAxes.push_back(axis);
+  schedule.sharesRows = schedule.batchAxes.empty() &&
+                        estimate(weightBytes) < estimate(otherBytes);
+  if (!fixed && stage->hasAttr(kTileAttr) &&
+      estimate(weightBytes) > target.cacheBytes / 16)
+    schedule.streamed = weights;
+}
+
+/// The loop along which a load is contiguous, if it is not along the innermost.
+std::optional<size_t> findTransposition(prim::LoopsOp stage, size_t fixed,
+                                        int64_t lanes) {
+  Dims indices = stage.getLoopIndices();
+  auto isLong = [&](size_t axis) {
+    return 2 * planned(stage.getExtents()[axis]) >= lanes;
+  };
+  if (!isLong(indices.size() - 1))
+    return std::nullopt;
+  for (prim::LoadOp load : stage.getBlock().getOps<prim::LoadOp>())
+    for (size_t axis = indices.size() - 1; axis-- > fixed;)
+      if (isLong(axis) && readsAcross(load, indices[axis], indices.back()))
+        return axis;
+  return std::nullopt;
+}
+
+void chooseBlocks(prim::LoopsOp stage, const Target &target, size_t fixed,
+                  Schedule &schedule) {
+  ArrayRef<Dim> extents = stage.getExtents().drop_front(fixed);
+  int64_t height = planned(product(extents.drop_back()));
+  int64_t width = planned(extents.back());
+  int64_t tiles = llvm::divideCeil(width, schedule.tileWidth());
+  int64_t limit = tiles;
+  prim::ReduceOp reduction = reductionOf(stage);
+  if (!reduction) {
+    limit = kMaxElementwiseBlock / schedule.tileWidth();
+  } else if (schedule.rowAxis &&
+             !Operands(reduction, stage.getLoopIndices()[*schedule.rowAxis],
+                       stage.getLoopIndices().back())
+                  .perElement) {
+    // One operand stays in cache while the other streams past it.
+    int64_t lines = target.cacheBytes / 2 /
+                    (target.vectorBytes / schedule.lanes) /
+                    planned(product(reduction.getExtents()));
+    limit = height <= std::min(width, lines) ? 1 : lines / schedule.tileWidth();
+    chooseTraversal(stage, target, fixed, schedule);
+  }
+  int64_t blocks = llvm::divideCeil(tiles, std::max<int64_t>(limit, 1));
+  if (!fixed)
+    blocks = std::max<int64_t>(
+        blocks,
+        llvm::divideCeil(kMinTasks, llvm::divideCeil(height, schedule.rows)));
+  // Equal blocks make equal tasks.
+  schedule.tilesPerBlock = llvm::divideCeil(tiles, blocks);
+  if (extents.back().isConstant() && blocks < kMinTasks)
+    while (tiles % schedule.tilesPerBlock)
+      --schedule.tilesPerBlock;
+  else if (!extents.back().isConstant() && !reduction)
+    schedule.tilesPerBlock = limit;
+}
+
+/// A task goes through the whole of the ordered loop, for one element or for a
+/// block of neighbours.
+Schedule orderedScheduleOf(prim::LoopsOp stage, const Target &target) {
+  constexpr int64_t kVectorsPerBlock = 16;
+  Dim offset = cast<prim::StoreOp>(stage.getBlock().back()).getOffset();
+  return {.lanes = lanesOf(stage, target),
+          .tiled = stage.getExtents().size() > 1 &&
+                   offset.coefficientOf(stage.getLoopIndices().back()) == 1,
+          .tilesPerBlock = kVectorsPerBlock};
+}
+
+} // namespace
+
+Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
+                         size_t fixed) {
+  constexpr int64_t kShortBody = 12;
+  Schedule schedule{.lanes = lanesOf(stage, target)};
+  if (reductionOf(stage)) {
+    schedule.rowAxis = chooseRowAxis(stage, fixed);
+    if (!takePackedTile(stage, schedule))
+      chooseTile(stage, target, schedule);
+    // An image has few such rows, whereas a matrix may have no others.
+    schedule.hasNarrowEdge = reductionOf(stage).getExtents().size() > 1 &&
+                             !stage.getExtents().back().isConstant();
+  } else if (auto axes =
+                 stage->getAttrOfType<DenseI64ArrayAttr>(kUnrolledAttr)) {
+    ArrayRef<Dim> extents = stage.getExtents();
+    for (size_t axis = fixed; axis + 1 < extents.size(); ++axis)
+      if (llvm::is_contained(axes.asArrayRef(), axis) &&
+          extents[axis].isConstant() && extents[axis].constant() <= kMaxRows)
+        schedule.unrolled.push_back(axis);
+  } else if (countOps(stage) <= kShortBody) {
+    schedule.rowAxis = findTransposition(stage, fixed, schedule.lanes);
+    schedule.transposes = schedule.rowAxis.has_value();
+    if (schedule.transposes)
+      schedule.rows = schedule.lanes;
+    else
+      schedule.vectors = 2;
+  }
+  chooseBlocks(stage, target, fixed, schedule);
+  return schedule;
+}
+
+Schedule scheduleOf(prim::LoopsOp stage, const Target &target, size_t fixed) {
+  if (prim::isOrdered(stage))
+    return orderedScheduleOf(stage, target);
+  bool horizontal = !stage->hasAttr(kTileAttr) && reducesAlongMemory(stage);
+  if (horizontal || stage.getExtents().size() == fixed)
+    return {.lanes = lanesOf(stage, target),
+            .tiled = false,
+            .horizontal = horizontal};
+  return tiledScheduleOf(stage, target, fixed);
+}
+
+bool readsAcross(prim::LoadOp load, const Dim &row, const Dim &column) {
+  Dim offset = load.getOffset();
+  return row != 0 && load.getType().isIntOrFloat() &&
+         prim::elementBytes(load.getType()) >= sizeof(float) &&
+         offset.coefficientOf(row) == 1 && offset.coefficientOf(column) &&
+         !isContiguousIn(load, column) &&
+         llvm::none_of(load.getBoundExprs(), readsData) &&
+         llvm::none_of(load.getConditions(),
+                       [&](const Dim &each) { return each.dependsOn(row); });
+}
+
+bool unrollsInnermost(prim::ReduceOp reduction) {
+  constexpr int64_t kMaxTaps = 7;
+  constexpr int64_t kMaxOps = 8;
+  ArrayRef<Dim> extents = reduction.getExtents();
+  if (extents.empty() || !extents.back().isConstant() ||
+      extents.back().constant() > kMaxTaps || countOps(reduction) > kMaxOps)
+    return false;
+  Dim column = innermostIndex(prim::enclosingStage(reduction));
+  return llvm::all_of(loadsOf(reduction), [&](prim::LoadOp load) {
+    return variesWith(load, column);
+  });
+}
+
+} // namespace kiln::codegen

@@ -1,0 +1,136 @@
+// Emits the body of a stage for a tile: a few iterations at once, which go
+// through each reduction together. Every CPU and GPU schedule is some nest of
+// loops around this.
+
+#pragma once
+
+#include "lib/Compiler/Codegen/Common/BlockedSums.h"
+
+namespace kiln::codegen {
+
+/// The lanes of a vector, of which the first `active` count.
+struct Lanes {
+  /// Zero if there is no vector.
+  int64_t count = 0;
+  Dim active;
+  /// The variable that is each lane's number.
+  Dim number;
+};
+
+/// One iteration of a stage, or as many neighbours as a vector holds.
+struct Point {
+  /// The position in each enclosing loop, in the emitter's variables.
+  llvm::SmallDenseMap<mlir::Value, Dim, 8> indices;
+  Lanes lanes;
+  /// What the values of the body have become. One that is the same in every
+  /// lane stays a scalar.
+  llvm::DenseMap<mlir::Value, mlir::Value> values;
+};
+
+/// Where the elements of a tensor are.
+struct Storage {
+  mlir::Value base;
+  /// The offset of the element at `base`.
+  Dim first;
+};
+
+class TileEmitter {
+public:
+  /// `worker` is a `KilnWorker`, to which failed checks are reported.
+  TileEmitter(Emitter &emitter, mlir::Value worker)
+      : e(emitter), builder(emitter.builder), worker(worker) {}
+  TileEmitter(const TileEmitter &) = delete;
+  TileEmitter &operator=(const TileEmitter &) = delete;
+  virtual ~TileEmitter() = default;
+
+  /// What each step of a reduction prefetches: `width` elements, which are
+  /// `start + step * stride` after the first that the tile loads.
+  struct LookAhead {
+    prim::LoadOp load;
+    Dim start, stride;
+    int64_t width;
+  };
+
+  llvm::DenseMap<mlir::Value, Storage> storage;
+  std::optional<LookAhead> lookAhead;
+  /// Tensors of the stage's shape. Each point prefetches the element that is so
+  /// far after its own.
+  llvm::SmallVector<std::pair<mlir::Value, Dim>, 2> companions;
+  /// If not zero, reductions run along vectors of this many lanes.
+  int64_t reductionLanes = 0;
+
+  Lanes makeLanes(int64_t count, const Dim &active);
+  /// Computes and stores the points, which are rows of `width` points each. A
+  /// reduction whose value they have is not computed again.
+  void emitTile(prim::LoopsOp stage, llvm::MutableArrayRef<Point> points,
+                size_t width);
+
+  /// Gives points that are one vector each, along a loop of the stage, the
+  /// values of the loads that `readsAcross` them.
+  void loadTransposed(prim::LoopsOp stage, size_t rowAxis,
+                      llvm::MutableArrayRef<Point> points);
+
+  mlir::Value valueAt(mlir::Value value, Point &point);
+  /// An expression of the body, in the emitter's variables.
+  Dim resolve(const Dim &expr, Point &point);
+  /// `sum` with the term of one iteration of a reduction.
+  mlir::Value accumulate(prim::ReduceOp reduce, mlir::Value sum, Point point);
+  mlir::Value identityOf(prim::ReduceOp reduce, int64_t lanes);
+
+  Emitter &e;
+  mlir::ImplicitLocOpBuilder &builder;
+
+protected:
+  using Values = Emitter::Values;
+
+  virtual void reportFailure(prim::CheckOp check, mlir::ValueRange details);
+
+  /// Whether this is a thread of a GPU, on which a branch is cheaper than a
+  /// choice of addresses, and a scalar has a fused multiply-add.
+  bool isThread = false;
+
+private:
+  mlir::Value evaluate(mlir::Operation *op, Point &point);
+  mlir::Value evaluateArithmetic(mlir::Operation *op, Point &point);
+  mlir::Value evaluateCheck(prim::CheckOp check, Point &point);
+
+  /// The outer loops of a reduction, and what goes inside them.
+  struct Nest {
+    prim::ReduceOp reduce;
+    llvm::ArrayRef<Dim> extents;
+    BlockedSums &blocks;
+    /// How many terms `innermost` adds to each sum.
+    Dim terms;
+    llvm::function_ref<Values(llvm::ArrayRef<Point>, mlir::ValueRange)>
+        innermost;
+  };
+
+  /// Emits the loops from `axis` inwards.
+  Values emitNest(const Nest &nest, size_t axis, llvm::ArrayRef<Point> points,
+                  mlir::ValueRange sums);
+  void reduceTogether(prim::ReduceOp reduce,
+                      llvm::MutableArrayRef<Point> points);
+  mlir::Value reduceAlongVectors(prim::ReduceOp reduce, const Point &point);
+
+  // In TileAccess.cpp.
+  mlir::Value load(prim::LoadOp op, Point &point);
+  mlir::Value loadCurrent(prim::CurrentOp op, Point &point);
+  /// Reads elements, from one address or from a vector of them. A lane that is
+  /// masked off gets `fill`, or zero. `lanes` is zero for a scalar.
+  mlir::Value read(mlir::Value address, mlir::Type type, int64_t lanes,
+                   mlir::Value mask, mlir::TypedAttr fill);
+  mlir::Value paddedAddress(prim::LoadOp op, Point &point, mlir::Value inside,
+                            const Dim &offset);
+  void store(mlir::Value tensor, const Dim &offset, mlir::Value value,
+             const Lanes &lanes);
+  void prefetch(mlir::Value tensor, const Dim &offset);
+  void prefetchAhead(prim::ReduceOp reduce, Point point);
+  /// Which lanes are active. Null if all are.
+  mlir::Value maskOf(const Lanes &lanes);
+  mlir::Value orAllLanes(mlir::Value mask, int64_t lanes);
+  bool isContiguous(const Dim &offset, const Lanes &lanes) const;
+
+  mlir::Value worker;
+};
+
+} // namespace kiln::codegen

@@ -1,0 +1,24 @@
+// Winograd's transforms mix all the pixels of a tile, so a NaN, an infinity or
+// a huge number would spoil outputs whose windows do not hold it. Each run
+// therefore looks at the operands, and in that case computes the direct sum as
+// well.
+
+#pragma once
+
+#include "lib/Compiler/Codegen/Cpu/Convolution.h"
+
+namespace kiln::codegen {
+
+struct WinogradGuard : Convolution {
+  /// Sets `isSpoilt` to one if an operand is huge or not finite, or else zero.
+  void inspectOperands(mlir::ImplicitLocOpBuilder &builder);
+  /// `image`, with the direct sums if `isSpoilt`. It has `shape`, whatever its
+  /// type: the stage's elements, and perhaps more past its edges.
+  mlir::Value repair(mlir::ImplicitLocOpBuilder &builder, mlir::Value image,
+                     const Dims &shape);
+
+  /// A symbol that nothing else uses.
+  Dim isSpoilt;
+};
+
+} // namespace kiln::codegen

@@ -1,0 +1,196 @@
+// Any sum of products is a batch of matrix products, whose rows are the loops
+// that only one factor depends on, and whose columns are those of the other. A
+// factor is computed as it is put in shared memory, so a convolution needs no
+// im2col.
+
+#include "lib/Compiler/Codegen/Gpu/BlockEmitter.h"
+#include "lib/Compiler/Codegen/Gpu/Schedule.h"
+#include "lib/Compiler/Passes/Prim/Stages.h"
+
+using namespace mlir;
+
+namespace kiln::codegen::gpu {
+namespace {
+
+/// A block makes a square of `kTile`, and each thread one of `kPatch`.
+constexpr int64_t kTile = 64, kPatch = 4, kDepth = 16;
+constexpr int64_t kPatchesAcross = kTile / kPatch;
+/// The padding spreads a column over the banks, and keeps a patch aligned.
+constexpr int64_t kPitch = kTile + kPatch;
+static_assert(kPatchesAcross * kPatchesAcross == kThreads);
+
+/// All the values that `value` is computed from.
+SetVector<Value> sourcesOf(Value value) {
+  SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *producer = sources[i].getDefiningOp())
+      producer->walk(
+          [&](Operation *op) { sources.insert_range(op->getOperands()); });
+  return sources;
+}
+
+/// Some of the loops of a stage, taken as one.
+struct Axis {
+  Dim size() const { return product(extents); }
+
+  /// `point`, at a position along this axis.
+  Point move(BlockEmitter &b, Point point, const Dim &position) const {
+    for (auto [loop, index] : llvm::zip(loops, b.split(position, extents)))
+      point.indices[loop] = index;
+    return point;
+  }
+
+  SmallVector<Value> loops;
+  Dims extents;
+};
+
+struct Factor {
+  Factor(Value value, prim::ReduceOp reduce)
+      : value(value), sources(sourcesOf(value)) {
+    Dim step = transforms::innermostIndex(reduce);
+    runsAlongDepth = llvm::any_of(sources, [&](Value source) {
+      auto load = source.getDefiningOp<prim::LoadOp>();
+      return load && step != 0 && load.getOffset().coefficientOf(step) == 1;
+    });
+  }
+
+  Value value;
+  SetVector<Value> sources;
+  /// Whether its memory is contiguous along the reduction rather than `axis`.
+  bool runsAlongDepth;
+  Axis axis;
+};
+
+struct Contraction {
+  void operator()(BlockEmitter &b);
+  void fill(BlockEmitter &b, const Factor &factor, Value array,
+            const Point &origin, const Dim &first, const Dim &done);
+
+  Dims grid() const {
+    return {batch.size(), ceilDiv(factors[0].axis.size(), kTile),
+            ceilDiv(factors[1].axis.size(), kTile)};
+  }
+
+  prim::LoopsOp stage;
+  prim::ReduceOp reduce;
+  /// That of the rows, and that of the columns.
+  std::array<Factor, 2> factors;
+  Axis batch;
+};
+
+/// Past the end of the reduction both factors are zero, so no NaN is made.
+void Contraction::fill(BlockEmitter &b, const Factor &factor, Value array,
+                       const Point &origin, const Dim &first, const Dim &done) {
+  for (int64_t round = 0; round < kTile * kDepth / kThreads; ++round) {
+    Dim number = b.thread + round * kThreads;
+    Dim step =
+        factor.runsAlongDepth ? mod(number, kDepth) : floorDiv(number, kTile);
+    Dim position =
+        factor.runsAlongDepth ? floorDiv(number, kDepth) : mod(number, kTile);
+    Value element = b.e.choose(
+        {factor.axis.size() - 1 - first - position,
+         product(reduce.getExtents()) - 1 - done - step},
+        [&] {
+          Point point = BlockEmitter::at(
+              reduce, b.split(done + step, reduce.getExtents()),
+              factor.axis.move(b, origin, first + position));
+          return b.valueAt(factor.value, point);
+        },
+        b.builder.getZeroAttr(reduce.getType()));
+    b.write(array, step * kPitch + position, element);
+  }
+}
+
+void Contraction::operator()(BlockEmitter &b) {
+  Type type = reduce.getType();
+  Dims tile = b.split(b.block, grid());
+  Point origin = batch.move(b, Point(), tile[0]);
+  std::array first{tile[1] * kTile, tile[2] * kTile};
+  std::array patch{floorDiv(b.thread, kPatchesAcross) * kPatch,
+                   mod(b.thread, kPatchesAcross) * kPatch};
+  std::array arrays{b.share(type, kDepth * kPitch),
+                    b.share(type, kDepth * kPitch)};
+
+  auto addProducts = [&](const Dim &step, ValueRange carried) {
+    std::array<Emitter::Values, 2> elements;
+    for (auto [side, array, start] : llvm::zip(elements, arrays, patch))
+      for (int64_t i = 0; i < kPatch; ++i)
+        side.push_back(b.read(array, type, step * kPitch + start + i));
+    Emitter::Values sums;
+    for (Value row : elements[0])
+      for (Value column : elements[1])
+        sums.push_back(
+            math::FmaOp::create(b.builder, row, column, carried[sums.size()]));
+    return sums;
+  };
+  auto addRound = [&](const Dim &round, ValueRange carried) {
+    for (auto [factor, array, start] : llvm::zip(factors, arrays, first))
+      fill(b, factor, array, origin, start, round * kDepth);
+    b.barrier();
+    Emitter::Values next = b.e.loop(0, kDepth, kDepth, carried, addProducts);
+    b.barrier();
+    return next;
+  };
+  Dim depth = product(reduce.getExtents()), rounds = ceilDiv(depth, kDepth);
+  Emitter::Values zeros(kPatch * kPatch, b.identityOf(reduce, 0));
+  BlockedSums blocks(b.e, reduce, depth, zeros);
+  Emitter::Values sums =
+      blocks.finish(blocks.loop(rounds, rounds, kDepth, zeros, addRound));
+
+  for (int64_t i = 0; i < kPatch; ++i) {
+    Dim row = first[0] + patch[0] + i;
+    b.e.branch(factors[0].axis.size() - 1 - row, [&] {
+      Point start = factors[0].axis.move(b, origin, row);
+      for (int64_t j = 0; j < kPatch; ++j) {
+        Dim column = first[1] + patch[1] + j;
+        b.e.branch(factors[1].axis.size() - 1 - column, [&] {
+          Point point = factors[1].axis.move(b, start, column);
+          point.values[reduce] = sums[i * kPatch + j];
+          b.emitTile(stage, point, 1);
+        });
+      }
+    });
+  }
+}
+
+} // namespace
+
+std::optional<Schedule> scheduleContraction(prim::LoopsOp stage) {
+  // With less along either side, most of a tile would be padding.
+  constexpr int64_t kMinSide = 8;
+  prim::ReduceOp reduce = transforms::reductionOf(stage);
+  if (!reduce || prim::isOrdered(stage) ||
+      reduce.getKind() != arith::AtomicRMWKind::addf)
+    return std::nullopt;
+  auto term =
+      reduce.getBlock().back().getOperand(0).getDefiningOp<arith::MulFOp>();
+  if (!term)
+    return std::nullopt;
+
+  Contraction contraction{
+      stage,
+      reduce,
+      {Factor(term.getLhs(), reduce), Factor(term.getRhs(), reduce)}};
+  auto &[rows, columns] = contraction.factors;
+  Factor *innermost = nullptr;
+  for (auto [loop, extent] :
+       llvm::zip(stage.getBlock().getArguments(), stage.getExtents())) {
+    bool inRows = rows.sources.contains(loop),
+         inColumns = columns.sources.contains(loop);
+    innermost = inRows == inColumns ? nullptr : inRows ? &rows : &columns;
+    Axis &axis = innermost ? innermost->axis : contraction.batch;
+    axis.loops.push_back(loop);
+    axis.extents.push_back(extent);
+  }
+  if (std::min(estimate(rows.axis.size()), estimate(columns.axis.size())) <
+      kMinSide)
+    return std::nullopt;
+  // Neighbouring threads have neighbouring columns, and so store together.
+  if (innermost == &rows)
+    std::swap(rows, columns);
+  return Schedule{"contraction", kThreads, product(contraction.grid()),
+                  contraction};
+}
+
+} // namespace kiln::codegen::gpu

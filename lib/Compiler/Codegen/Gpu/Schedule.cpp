@@ -1,0 +1,92 @@
+#include "lib/Compiler/Codegen/Gpu/Schedule.h"
+
+#include "lib/Compiler/Codegen/Common/KernelNeeds.h"
+#include "lib/Compiler/Codegen/Common/LoopMerging.h"
+#include "lib/Compiler/Passes/Prim/Stages.h"
+
+using namespace mlir;
+
+namespace kiln::codegen::gpu {
+namespace {
+
+/// Whether `factor` is a whole matrix of `rows` and `columns` that is stored
+/// transposed. Absent if it is not such a matrix.
+std::optional<bool> isTransposed(prim::LoadOp factor, const Dims &index,
+                                 const Dims &sizes) {
+  if (!factor || factor.getNumConditions())
+    return std::nullopt;
+  if (factor.getOffset() == linearize(index, sizes))
+    return false;
+  if (factor.getOffset() ==
+      linearize({index[1], index[0]}, {sizes[1], sizes[0]}))
+    return true;
+  return std::nullopt;
+}
+
+/// Notes it in `launch` if the stage is a matrix product and nothing more.
+void findProduct(prim::LoopsOp stage, Launch &launch) {
+  auto reduce =
+      stage.getBlock().back().getOperand(0).getDefiningOp<prim::ReduceOp>();
+  if (!isa<prim::MapOp>(stage) || !reduce || !reduce.getType().isF32() ||
+      reduce.getKind() != arith::AtomicRMWKind::addf ||
+      stage.getExtents().size() != 2 || reduce.getExtents().size() != 1)
+    return;
+  auto term =
+      reduce.getBlock().back().getOperand(0).getDefiningOp<arith::MulFOp>();
+  if (!term)
+    return;
+  Dims index = stage.getLoopIndices();
+  Dim step = cast<prim::LoopsOp>(*reduce).getLoopIndices().front();
+  Dims sizes{stage.getExtents()[0], stage.getExtents()[1],
+             reduce.getExtents().front()};
+  auto a = term.getLhs().getDefiningOp<prim::LoadOp>(),
+       b = term.getRhs().getDefiningOp<prim::LoadOp>();
+  std::optional<bool> transposeA =
+      isTransposed(a, {index[0], step}, {sizes[0], sizes[2]});
+  std::optional<bool> transposeB =
+      isTransposed(b, {step, index[1]}, {sizes[2], sizes[1]});
+  if (!transposeA || !transposeB)
+    return;
+  auto bufferOf = [](prim::LoadOp load) {
+    return cast<BlockArgument>(load.getSource()).getArgNumber();
+  };
+  launch.kernel.product = {bufferOf(a), bufferOf(b), *transposeA, *transposeB};
+  launch.productSizes = sizes;
+}
+
+} // namespace
+
+Schedule scheduleOf(exec::KernelOp kernel) {
+  auto stages = kernel.getOps<prim::LoopsOp>();
+  for (prim::LoopsOp stage : stages)
+    mergeLoops(stage, kernel.getRows());
+  if (kernel.getRows())
+    return scheduleRows(kernel);
+  for (auto attempt : {scheduleAtomics, scheduleContraction, scheduleReduction,
+                       scheduleTranspose})
+    if (std::optional<Schedule> schedule = attempt(*stages.begin()))
+      return std::move(*schedule);
+  return scheduleElements(*stages.begin());
+}
+
+SmallVector<prim::CheckOp> checksOf(exec::KernelOp kernel) {
+  SmallVector<prim::CheckOp> checks;
+  kernel.walk([&](prim::CheckOp check) { checks.push_back(check); });
+  return checks;
+}
+
+Launch::Launch(exec::KernelOp original) {
+  OwningOpRef<exec::KernelOp> copy = original.clone();
+  Schedule schedule = scheduleOf(*copy);
+  kernel = {.threads = schedule.threads,
+            .numDims = original.getNumDims(),
+            .numBuffers = buffersOf(original).size()};
+  blocks = schedule.blocks;
+  scratchBytes = schedule.scratchBytes;
+  for (prim::CheckOp check : checksOf(*copy))
+    kernel.checks.push_back(check.getMessage().str());
+  if (!copy->getRows())
+    findProduct(*copy->getOps<prim::LoopsOp>().begin(), *this);
+}
+
+} // namespace kiln::codegen::gpu

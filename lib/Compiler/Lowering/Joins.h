@@ -1,0 +1,76 @@
+// Where the shapes that reach one point of a program differ, a new symbol
+// stands for each size that does.
+
+#pragma once
+
+#include "lib/Compiler/Lowering/TensorBuilder.h"
+
+namespace kiln::lowering {
+
+/// Forms that fit all the values that a loop carries, or that branches yield.
+class Joins {
+public:
+  /// `numOuterSymbols` counts the symbols made before the loop or the branches.
+  Joins(TensorBuilder &b, llvm::ArrayRef<Lowered> first,
+        int64_t numOuterSymbols);
+
+  /// Widens the forms to fit `values`. Returns whether that changed any.
+  bool include(llvm::ArrayRef<Lowered> values);
+
+  /// The types of the tensors that are passed. What is absent on every path has
+  /// no tensor, and nor has a list without items.
+  llvm::SmallVector<mlir::Type> types() const;
+  /// Sets the symbols for `values`, and returns the tensors to pass.
+  llvm::SmallVector<mlir::Value> pass(llvm::ArrayRef<Lowered> values) const;
+  /// The values that have arrived as `tensors`.
+  std::vector<Lowered> receive(mlir::ValueRange tensors) const;
+
+private:
+  struct Form {
+    /// The first value that was not absent, if any. Only its kind counts, and
+    /// what a list says about all its items.
+    Lowered sample = Absent();
+    /// Of a list, its length and then any sizes of its items.
+    Dims shape;
+    mlir::Type dtype;
+    bool isStored = false;
+    /// Whether some path has no tensor to pass.
+    bool hasGap = false;
+    /// The symbols made for this form.
+    Dims varying;
+    /// Of an optional.
+    std::vector<Form> parts;
+
+    bool varies(const Dim &size) const {
+      return llvm::is_contained(varying, size);
+    }
+    const TensorList *list() const { return std::get_if<TensorList>(&sample); }
+    bool isRagged() const { return list() && list()->raggedAxes; }
+  };
+
+  /// What one path hands over.
+  struct Handover {
+    Dims symbols, sizes;
+    llvm::SmallVector<mlir::Value> tensors;
+  };
+
+  void include(std::vector<Form> &into, llvm::ArrayRef<Lowered> values);
+  void include(Form &form, const Lowered &value);
+  void includeList(TensorList &joined, const TensorList &list);
+  void vary(Form &form, Dim &size);
+  bool isInner(const Dim &dim) const;
+  void addTypes(llvm::ArrayRef<Form> of,
+                llvm::SmallVectorImpl<mlir::Type> &types) const;
+  void pass(llvm::ArrayRef<Form> of, llvm::ArrayRef<Lowered> values,
+            Handover &handover) const;
+  void pass(const Form &form, const Lowered &value, Handover &handover) const;
+  std::vector<Lowered> receive(llvm::ArrayRef<Form> of,
+                               mlir::ValueRange &tensors) const;
+
+  TensorBuilder &b;
+  int64_t numOuterSymbols;
+  std::vector<Form> forms;
+  bool changed = false;
+};
+
+} // namespace kiln::lowering

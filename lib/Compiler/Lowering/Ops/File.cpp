@@ -1,0 +1,101 @@
+#include "dialects/tf/CoreOps.h"
+#include "dialects/tf/FileOps.h"
+#include "lib/Compiler/Lowering/Lowerings.h"
+
+using namespace mlir;
+
+namespace kiln::lowering {
+namespace {
+
+/// Each result is a string scalar.
+SmallVector<Tensor> lowerToCall(TensorBuilder &b, Operation *op) {
+  SmallVector<HostResult> results;
+  for (Value result : op->getResults())
+    results.push_back({{}, dtypeOf(result)});
+  return b.callHost(op->getName().stripDialect(), b.get(op->getOperands()),
+                    results);
+}
+
+SmallVector<Tensor> lowerToCallOnScalars(TensorBuilder &b, Operation *op) {
+  for (Value operand : op->getOperands())
+    b.get(operand, 0, "each input");
+  return lowerToCall(b, op);
+}
+
+std::optional<int64_t> declaredRank(Operation *op, StringRef attribute) {
+  auto shape = op ? op->getAttrOfType<TypeAttr>(attribute) : nullptr;
+  auto type = shape ? dyn_cast<RankedTensorType>(shape.getValue()) : nullptr;
+  return type ? std::optional(type.getRank()) : std::nullopt;
+}
+
+std::optional<int64_t> importedRank(Operation *table, bool isValues) {
+  if (!table)
+    return std::nullopt;
+  if (table->getName().getStringRef().contains("Dense"))
+    return 2;
+  return 1 + (isValues ? declaredRank(table, "value_shape").value_or(0) : 0);
+}
+
+/// The rank that the variable or table which receives `value` expects.
+std::optional<int64_t> expectedRank(Value value) {
+  for (OpOperand &use : value.getUses()) {
+    Operation *user = use.getOwner();
+    Operation *target = user->getOperand(0).getDefiningOp();
+    StringRef name = user->getName().stripDialect();
+    std::optional<int64_t> rank;
+    if (isa<tf::IdentityOp>(user))
+      rank = expectedRank(user->getResult(0));
+    else if (isa<tf::EnsureShapeOp>(user))
+      rank = declaredRank(user, "shape");
+    else if (name.starts_with("Assign"))
+      rank = declaredRank(target, "shape");
+    else if (name.starts_with("LookupTableImport"))
+      rank = importedRank(target, use.getOperandNumber() == 2);
+    if (rank)
+      return rank;
+  }
+  return std::nullopt;
+}
+
+/// A slice such as "200 2 100,50:-" has a colon between dimensions.
+std::optional<int64_t> slicedRank(tf::RestoreV2Op op, size_t index) {
+  auto constant = op.getShapeAndSlices().getDefiningOp<tf::ConstOp>();
+  auto slices = constant
+                    ? dyn_cast<DenseStringElementsAttr>(constant.getValue())
+                    : nullptr;
+  if (!slices || index >= slices.size())
+    return std::nullopt;
+  StringRef slice = slices.getValues<StringRef>()[index];
+  return slice.empty() ? std::nullopt : std::optional(slice.count(':') + 1);
+}
+
+// Ranks must be known before the file is read, so they come from the graph, and
+// the call checks them. A tensor that nothing uses is not read.
+SmallVector<Tensor> lowerRestore(TensorBuilder &b, tf::RestoreV2Op op) {
+  SmallVector<HostResult> results;
+  SmallVector<int64_t> ranks;
+  for (auto [index, result] : llvm::enumerate(op.getTensors())) {
+    std::optional<int64_t> rank = slicedRank(op, index);
+    if (!rank)
+      rank = expectedRank(result);
+    if (!rank && !result.use_empty())
+      b.fail("the rank of output " + std::to_string(index) +
+             " is unknown; assign it to a variable, or pass it to EnsureShape");
+    ranks.push_back(rank.value_or(-1));
+    results.push_back({Dims(rank.value_or(0), kUnknownSize), dtypeOf(result)});
+  }
+  return b.callHost(
+      "RestoreV2", b.get(op->getOperands()), results,
+      NamedAttribute("ranks", DenseI64ArrayAttr::get(op.getContext(), ranks)));
+}
+
+} // namespace
+
+void addFileLowerings(Lowerings &lowerings) {
+  lowerings.add<tf::ReadFileOp, tf::WriteFileOp, tf::ShardedFilenameOp,
+                tf::ShardedFilespecOp>(lowerToCallOnScalars);
+  lowerings.add<tf::SaveV2Op, tf::MergeV2CheckpointsOp>(lowerToCall);
+  lowerings.add<tf::RestoreV2Op>(lowerRestore);
+}
+
+} // namespace kiln::lowering

@@ -1,0 +1,176 @@
+#include "lib/Compiler/Objects/ObjectCompiler.h"
+
+#include "dialects/exec/Exec.h"
+#include "dialects/tf/TF.h"
+#include "lib/Compiler/Codegen/Gpu/Ptx.h"
+#include "lib/Compiler/Codegen/Common/LlvmPasses.h"
+#include "lib/Compiler/Codegen/Passes.h"
+#include "lib/Execution/Simulator/Simulator.h"
+#include "lib/Compiler/Objects/Expect.h"
+#include "lib/Compiler/Pipeline/RunPasses.h"
+#include "runtime/StopScope.h"
+
+#include "mlir/Parser/Parser.h"
+
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <mutex>
+
+using namespace mlir;
+
+namespace kiln::jit {
+
+ObjectCompiler::ObjectCompiler(Machine chosen)
+    : machine(std::move(chosen)), context(MLIRContext::Threading::DISABLED),
+      // The next level compiles more slowly, and its kernels are no faster.
+      kernelMachine(machine.create(llvm::CodeGenOptLevel::Less)),
+      hostMachine(machine.create(llvm::CodeGenOptLevel::None)) {
+  context.disableMultithreading();
+  // The tf dialect is slow to load, and only kernels on strings need it.
+  DialectRegistry registry;
+  registry.insert<tf::TFDialect>();
+  codegen::gpu::registerTranslations(registry);
+  context.appendDialectRegistry(registry);
+  context.loadDialect<exec::ExecDialect, LLVM::LLVMDialect>();
+}
+
+std::shared_ptr<ObjectCompiler> ObjectCompiler::borrow(const Machine &machine) {
+  constexpr int kMaxCompilations = 32;
+  constexpr size_t kMaxIdle = 2;
+  struct Pool {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<ObjectCompiler>> idle;
+  };
+  // It is never destroyed, since LLVM's globals might go first.
+  static Pool &pool = *new Pool;
+  std::unique_ptr<ObjectCompiler> compiler;
+  if (std::lock_guard lock(pool.mutex); !pool.idle.empty()) {
+    compiler = std::move(pool.idle.back());
+    pool.idle.pop_back();
+  }
+  if (compiler && compiler->machine.cpu == machine.cpu)
+    compiler->machine = machine;
+  else
+    compiler = std::make_unique<ObjectCompiler>(machine);
+  return {compiler.release(), [](ObjectCompiler *returned) {
+            std::unique_ptr<ObjectCompiler> owned(returned);
+            std::lock_guard lock(pool.mutex);
+            if (owned->compilations < kMaxCompilations &&
+                pool.idle.size() < kMaxIdle)
+              pool.idle.push_back(std::move(owned));
+          }};
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+ObjectCompiler::compileKernel(StringRef source, StringRef symbol) {
+  return compile(source, symbol, /*isKernel=*/true);
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+ObjectCompiler::compileHost(StringRef source, StringRef prefix) {
+  return compile(source, prefix, /*isKernel=*/false);
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+ObjectCompiler::compileData(const std::map<std::string, StringRef> &data) {
+  llvm::LLVMContext llvmContext;
+  llvm::Module module("data", llvmContext);
+  for (const auto &[symbol, bytes] : data) {
+    llvm::Constant *value = llvm::ConstantDataArray::getString(
+        llvmContext, bytes, /*AddNull=*/false);
+    auto *global = cast<llvm::GlobalVariable>(
+        module.getOrInsertGlobal(symbol, value->getType()));
+    global->setInitializer(value);
+    global->setConstant(true);
+    global->setAlignment(llvm::Align(alignof(std::max_align_t)));
+  }
+  return emitObject(module, /*isKernel=*/false);
+}
+
+std::unique_ptr<llvm::Module>
+ObjectCompiler::lower(StringRef source,
+                      function_ref<void(ModuleOp, PassManager &)> addPasses,
+                      Translate translate) {
+  ++compilations;
+  std::unique_ptr<llvm::Module> translated;
+  expect(context, [&] {
+    auto module = parseSourceString<ModuleOp>(source, &context);
+    if (!module)
+      return failure();
+    PassManager passes(&context);
+    passes.enableVerifier(std::getenv("TFKILN_VERIFY"));
+    addPasses(*module, passes);
+    if (failed(runPasses(passes, *module)))
+      return failure();
+    runtime::StopScope::poll();
+    translated = translate(*module);
+    return success(translated != nullptr);
+  });
+  return translated;
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+ObjectCompiler::compile(StringRef source, StringRef symbol, bool isKernel) {
+  llvm::LLVMContext llvmContext;
+  llvmContext.setDiscardValueNames(true);
+  auto addPasses = [&](ModuleOp module, PassManager &passes) {
+    if (isKernel) {
+      SymbolTable::setSymbolName(&module.getBody()->front(), symbol);
+      passes.addPass(codegen::createEmitCpuPass(
+          {machine.cpu.empty() ? "host" : machine.cpu}));
+    }
+    passes.addPass(codegen::createLowerToLlvmPass());
+  };
+  std::unique_ptr<llvm::Module> module =
+      lower(source, addPasses, [&](ModuleOp lowered) {
+        return translateModuleToLLVMIR(lowered, llvmContext, symbol);
+      });
+  for (llvm::Function &function : *module) {
+    if (!isKernel && !function.isDeclaration())
+      function.setName(symbol + "." + function.getName());
+    if (machine.cpu == "host")
+      function.addFnAttr("tune-cpu", llvm::sys::getHostCPUName());
+  }
+  return emitObject(*module, isKernel);
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+ObjectCompiler::compileForGpu(StringRef source) {
+  llvm::LLVMContext llvmContext;
+  auto addPasses = [](ModuleOp module, PassManager &passes) {
+    if (!module.getOps<exec::KernelOp>().empty())
+      passes.addPass(codegen::createEmitGpuPass());
+    passes.addPass(codegen::createLowerToLlvmPass({.approximates = false}));
+  };
+  std::unique_ptr<llvm::Module> module =
+      lower(source, addPasses, [&](ModuleOp lowered) {
+        return codegen::gpu::translate(lowered, llvmContext);
+      });
+  if (!machine.isSimulated)
+    return llvm::MemoryBuffer::getMemBufferCopy(
+        codegen::gpu::compileToPtx(*module, machine.gpu) + '\0');
+  module->setDataLayout(kernelMachine->createDataLayout());
+  sim::retarget(*module);
+  return llvm::MemoryBuffer::getMemBufferCopy(
+      sim::imageOf(emitObject(*module, /*isKernel=*/true)->getBuffer()));
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+ObjectCompiler::emitObject(llvm::Module &module, bool isKernel) {
+  // Kernels arrive tiled and vectorised, so they need only tidying.
+  constexpr StringLiteral kTidying =
+      "function(early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
+      "instcombine<no-verify-fixpoint>,early-cse<memssa>,simplifycfg)";
+  llvm::TargetMachine &backEnd = isKernel ? *kernelMachine : *hostMachine;
+  module.setTargetTriple(backEnd.getTargetTriple());
+  module.setDataLayout(backEnd.createDataLayout());
+  if (isKernel)
+    codegen::runLlvmPasses(module, backEnd, kTidying);
+  runtime::StopScope::poll();
+  return expect(llvm::orc::SimpleCompiler(backEnd)(module));
+}
+
+} // namespace kiln::jit

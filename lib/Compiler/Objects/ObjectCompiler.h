@@ -1,0 +1,60 @@
+#pragma once
+
+#include "lib/Compiler/Objects/Machine.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <map>
+
+namespace kiln::jit {
+
+/// Compiles MLIR source for a CPU, or for a GPU. It shares nothing, so each
+/// thread can have one.
+class ObjectCompiler {
+public:
+  explicit ObjectCompiler(Machine machine);
+
+  /// One that no other thread has, until it is dropped. Making one costs as
+  /// much as compiling a small kernel, so each serves a few borrowers.
+  static std::shared_ptr<ObjectCompiler> borrow(const Machine &machine);
+
+  /// Compiles an `exec.kernel`, as the function `symbol`. Throws `Error`.
+  std::unique_ptr<llvm::MemoryBuffer> compileKernel(llvm::StringRef source,
+                                                    llvm::StringRef symbol);
+  /// Compiles emitted host code. It is long and runs once a launch, so it is
+  /// not optimised. Its functions' names get `prefix` and a dot. Throws
+  /// `Error`.
+  std::unique_ptr<llvm::MemoryBuffer> compileHost(llvm::StringRef source,
+                                                  llvm::StringRef prefix);
+  /// An object file that has these bytes under these symbols.
+  std::unique_ptr<llvm::MemoryBuffer>
+  compileData(const std::map<std::string, llvm::StringRef> &data);
+
+  /// Compiles an `exec.kernel`, or a function of NVVM, to a module that the GPU
+  /// loads. Throws `Error`.
+  std::unique_ptr<llvm::MemoryBuffer> compileForGpu(llvm::StringRef source);
+
+private:
+  using Translate =
+      llvm::function_ref<std::unique_ptr<llvm::Module>(mlir::ModuleOp)>;
+
+  std::unique_ptr<llvm::Module>
+  lower(llvm::StringRef source,
+        llvm::function_ref<void(mlir::ModuleOp, mlir::PassManager &)> addPasses,
+        Translate translate);
+  std::unique_ptr<llvm::MemoryBuffer>
+  compile(llvm::StringRef source, llvm::StringRef symbol, bool isKernel);
+  std::unique_ptr<llvm::MemoryBuffer> emitObject(llvm::Module &module,
+                                                 bool isKernel);
+
+  Machine machine;
+  /// The context keeps every attribute that it has seen, so this is bounded.
+  int compilations = 0;
+  mlir::MLIRContext context;
+  /// A machine keeps decisions made at its first level of optimisation.
+  std::unique_ptr<llvm::TargetMachine> kernelMachine, hostMachine;
+};
+
+} // namespace kiln::jit

@@ -1,0 +1,128 @@
+#include "lib/Compiler/Pipeline/Pipelines.h"
+
+#include "dialects/tf/TF.h"
+#include "lib/Compiler/Codegen/Passes.h"
+#include "lib/Compiler/Lowering/Passes.h"
+
+#include "lib/Compiler/Passes/Passes.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+
+namespace kiln {
+namespace {
+
+/// Adds the passes that lead to `phase` from the one before it.
+void addPhase(OpPassManager &passes, Phase phase,
+              const PipelineOptions &options) {
+  switch (phase) {
+  case Phase::Imported:
+    break;
+  case Phase::Inlined:
+    passes.addPass(transforms::createInlinePass());
+    passes.addPass(transforms::createPromoteArraysPass());
+    passes.addPass(transforms::createResolveVariablesPass());
+    passes.addPass(
+        transforms::createPlaceOpsPass({options.usesGpu, options.isSoft}));
+    break;
+  case Phase::Decomposed:
+    passes.addPass(lowering::createDecomposePass());
+    break;
+  case Phase::Fused:
+    passes.addPass(transforms::createFusePass());
+    passes.addPass(transforms::createBatchStepsPass());
+    if (options.usesGpu)
+      passes.addPass(transforms::createPlaceStagesPass({options.isResident}));
+    break;
+  case Phase::Outlined:
+    passes.addPass(codegen::createWinogradPass({options.isa}));
+    passes.addPass(codegen::createBandPass({options.isa, options.threads}));
+    passes.addPass(codegen::createPackOperandsPass({options.isa}));
+    passes.addPass(transforms::createHoistInvariantsPass());
+    passes.addPass(transforms::createOutlineKernelsPass());
+    break;
+  case Phase::Planned:
+    passes.addPass(transforms::createPlanMemoryPass());
+    break;
+  }
+}
+
+struct DeviceFlags : PassPipelineOptions<DeviceFlags> {
+  PipelineOptions options() const { return {.usesGpu = gpu, .isa = isa}; }
+
+  Option<bool> gpu{*this, "gpu", llvm::cl::desc("Compile for a GPU")};
+  Option<std::string> isa{*this, "isa", llvm::cl::init("host"),
+                          llvm::cl::desc("host, sse4, avx2, avx512 or neon")};
+};
+
+struct PtxFlags : PassPipelineOptions<PtxFlags> {
+  Option<int> sm{*this, "sm", llvm::cl::desc("The compute capability"),
+                 llvm::cl::init(80)};
+};
+
+void registerPipeline(StringRef name, StringRef description, Phase last) {
+  PassPipelineRegistration<DeviceFlags>(
+      name, description,
+      [last](OpPassManager &passes, const DeviceFlags &flags) {
+        addPhases(passes, Phase::Imported, last, flags.options());
+      });
+}
+
+void addVectorPasses(OpPassManager &passes, const DeviceFlags &flags) {
+  addPhases(passes, Phase::Imported, Phase::Planned, {.isa = flags.isa});
+  passes.addPass(codegen::createEmitCpuPass({flags.isa}));
+}
+
+void addNvvmPasses(OpPassManager &passes) {
+  addPhases(passes, Phase::Imported, Phase::Outlined, {.usesGpu = true});
+  passes.addPass(codegen::createEmitGpuPass());
+}
+
+} // namespace
+
+void addPhases(OpPassManager &passes, Phase from, Phase to,
+               const PipelineOptions &options) {
+  for (int phase = static_cast<int>(from); phase < static_cast<int>(to);)
+    addPhase(passes, static_cast<Phase>(++phase), options);
+}
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<tf::TFDialect, prim::PrimDialect, exec::ExecDialect,
+                  arith::ArithDialect, func::FuncDialect, math::MathDialect,
+                  scf::SCFDialect>();
+}
+
+void registerPasses() {
+  transforms::registerTransformPasses();
+  lowering::registerLoweringPasses();
+  codegen::registerCodegenPasses();
+  registerPipeline("to-inlined", "Stops at one function of the tf dialect",
+                   Phase::Inlined);
+  registerPipeline("to-decomposed", "Stops at primitives", Phase::Decomposed);
+  registerPipeline("to-fused", "Stops at fused primitives", Phase::Fused);
+  registerPipeline("to-outlined", "Stops at kernels on tensors",
+                   Phase::Outlined);
+  registerPipeline("to-planned", "Stops at kernels on planned memory",
+                   Phase::Planned);
+  PassPipelineRegistration<DeviceFlags>(
+      "to-vector", "Stops at the CPU's vector code", addVectorPasses);
+  PassPipelineRegistration<DeviceFlags>(
+      "to-llvm", "Stops at the llvm dialect",
+      [](OpPassManager &passes, const DeviceFlags &flags) {
+        addVectorPasses(passes, flags);
+        passes.addPass(codegen::createLowerToLlvmPass());
+      });
+  PassPipelineRegistration<>("to-nvvm", "Stops at the GPU's kernels",
+                             addNvvmPasses);
+  PassPipelineRegistration<PtxFlags>(
+      "to-ptx", "Prints the PTX of the GPU's kernels",
+      [](OpPassManager &passes, const PtxFlags &flags) {
+        addNvvmPasses(passes);
+        passes.addPass(codegen::createLowerToLlvmPass({.approximates = false}));
+        passes.addPass(codegen::createPrintPtxPass({flags.sm}));
+      });
+}
+
+} // namespace kiln

@@ -1,0 +1,185 @@
+#include "lib/Execution/Compiled/Model.h"
+
+#include "lib/Execution/Compiled/HostLibrary.h"
+#include "lib/Model/Formats/FileError.h"
+#include "lib/Model/Formats/Spool.h"
+#include "runtime/Shapes.h"
+
+#include <dlfcn.h>
+#include <filesystem>
+
+namespace kiln::compiled {
+namespace {
+
+/// The instruction sets that this CPU has, best first.
+std::vector<std::string> hostCpus() {
+#if defined(__x86_64__)
+  std::vector<std::string> names;
+  if (__builtin_cpu_supports("x86-64-v4"))
+    names.emplace_back("avx512");
+  if (__builtin_cpu_supports("x86-64-v3"))
+    names.emplace_back("avx2");
+  if (__builtin_cpu_supports("x86-64-v2"))
+    names.emplace_back("sse4");
+  return names;
+#else
+  return {"neon"};
+#endif
+}
+
+Manifest readManifest(const std::string &folder) {
+  std::string path = folder + "/" + kWeightsFile;
+  if (std::error_code error; !std::filesystem::exists(path, error) && !error)
+    throw Error(Code::NotFound,
+                folder + ": there is no " + kWeightsFile +
+                    " here; give a folder that tf-compile wrote");
+  formats::InputFile file(path);
+  formats::Bytes bytes = formats::Spool().read(file, 0, file.size());
+  Manifest manifest;
+  try {
+    manifest = decode(bytes.view, bytes.owner);
+  } catch (const Error &error) {
+    throw formats::locate(path, error);
+  }
+  if (std::vector<std::string> cpus = hostCpus();
+      !std::ranges::count(cpus, manifest.cpu))
+    throw Error(
+        Code::FailedPrecondition,
+        folder + ": it was compiled for a CPU with " + manifest.cpu +
+            ", which this one lacks" +
+            (cpus.empty() ? "" : "; compile it with --cpu " + cpus.front()));
+  return manifest;
+}
+
+std::shared_ptr<PrivateLibrary> openLibrary(const std::string &folder,
+                                            const Manifest &manifest) {
+  std::string path = folder + "/" + kLibraryFile;
+  auto library = std::make_shared<PrivateLibrary>(path);
+  if (static_cast<const char *>(library->addressOf(kBuildSymbol)) !=
+      manifest.build)
+    throw Error(Code::FailedPrecondition,
+                path + ": it comes from another compilation than " +
+                    kWeightsFile + "; copy the whole folder");
+  return library;
+}
+
+std::shared_ptr<runtime::Gpu> openGpu(const Manifest &manifest,
+                                      const runtime::cuda::Driver *driver) {
+  if (!manifest.gpu)
+    return nullptr;
+  std::shared_ptr<runtime::Gpu> gpu =
+      runtime::Gpu::open(driver ? *driver : runtime::cuda::loadDriver());
+  if (gpu->capability() < manifest.gpu)
+    throw Error(Code::FailedPrecondition,
+                "the model was compiled for sm_" +
+                    std::to_string(manifest.gpu) +
+                    "; for this GPU, compile it with --sm " +
+                    std::to_string(gpu->capability()));
+  return gpu;
+}
+
+/// The library stands beside this one, and is never unloaded.
+decltype(&kilnBindHostCall) loadHostLibrary() {
+  static const auto entry = [] {
+    Dl_info own{};
+    dladdr(reinterpret_cast<void *>(&loadHostLibrary), &own);
+    std::string path =
+        std::filesystem::path(own.dli_fname).replace_filename(kHostLibrary);
+    try {
+      static const auto *library = new PrivateLibrary(path);
+      return reinterpret_cast<decltype(&kilnBindHostCall)>(
+          library->addressOf("kilnBindHostCall"));
+    } catch (const Error &error) {
+      throw formats::locate("the model makes host calls", error);
+    }
+  }();
+  return entry;
+}
+
+std::vector<const Tensor *>
+valuesOf(std::span<const std::pair<std::string, Tensor>> feeds) {
+  std::vector<const Tensor *> values;
+  values.reserve(feeds.size());
+  for (const auto &[name, value] : feeds)
+    values.push_back(&value);
+  return values;
+}
+
+} // namespace
+
+Model::Model(const std::string &folder, Options chosen)
+    : options(std::move(chosen)), manifest(readManifest(folder)),
+      library(openLibrary(folder, manifest)),
+      gpu(openGpu(manifest, options.driver)),
+      threads(runtime::threadCount(options.threads)) {
+  options.allowRead.push_back(folder);
+  for (const auto &[name, value] : manifest.variables) {
+    std::shared_ptr<runtime::Variable> variable = resources.variable(name);
+    std::unique_lock lock = variable->lock();
+    variable->assign(value);
+  }
+  for (const auto &[program, paths] : manifest.initializers) {
+    std::vector<std::pair<std::string, Tensor>> feeds;
+    feeds.reserve(paths.size());
+    for (const std::string &path : paths)
+      feeds.emplace_back(path,
+                         Tensor::of<std::string>(
+                             {}, {std::filesystem::absolute(folder) / path}));
+    try {
+      runtime::Executable(instantiate(program))
+          .run(valuesOf(feeds), {},
+               {threads, runtime::deadlineAfter(options.timeout)});
+    } catch (const Error &error) {
+      throw formats::locate("cannot run the model's init op", error);
+    }
+  }
+  main.emplace(instantiate(manifest.main));
+}
+
+runtime::Program Model::instantiate(const ProgramImage &image) {
+  auto addressOf = [&](const std::string &symbol) {
+    return library->addressOf(symbol.c_str());
+  };
+  auto bind = [&](const host::Site &site) {
+    runtime::HostCallSite bound;
+    loadHostLibrary()({site, resources, options.allowRead, options.allowWrite},
+                      bound);
+    return bound;
+  };
+  return compiled::instantiate(image,
+                               {library, addressOf, bind, resources, gpu});
+}
+
+std::vector<int64_t>
+Model::bindSymbols(std::span<const Tensor *const> inputs) const {
+  std::vector<int64_t> values(manifest.numSymbols, -1);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto &[spec, symbols] = manifest.inputs[i];
+    runtime::checkFeed(spec, *inputs[i]);
+    for (size_t axis = 0; axis < symbols.size(); ++axis) {
+      if (symbols[axis] < 0)
+        continue;
+      int64_t size = inputs[i]->shape()[axis], &known = values[symbols[axis]];
+      if (known >= 0 && known != size)
+        throw Error(Code::InvalidArgument,
+                    "input '" + spec.name + "' has shape " +
+                        toString(inputs[i]->shape()) + ", but its axis " +
+                        std::to_string(axis) +
+                        " must match an earlier one of " +
+                        std::to_string(known));
+      known = size;
+    }
+  }
+  return values;
+}
+
+std::vector<Tensor>
+Model::run(std::span<const std::pair<std::string, Tensor>> feeds) {
+  std::vector<const Tensor *> inputs = valuesOf(feeds);
+  return main->run(inputs, bindSymbols(inputs),
+                   {.threads = threads,
+                    .deadline = runtime::deadlineAfter(options.timeout),
+                    .feeds = feeds});
+}
+
+} // namespace kiln::compiled

@@ -1,0 +1,47 @@
+#include "lib/Execution/HostCalls/HostCalls.h"
+
+namespace kiln::host {
+
+#define KILN_FAMILY(Family) void add##Family##Calls(Registry &registry);
+#include "lib/Execution/HostCalls/Families.inc"
+
+const Tensor &Call::input(size_t index) const {
+  if (index >= inputs.size())
+    throw Error(Code::InvalidArgument,
+                "input " + std::to_string(index) + " is missing");
+  return inputs[index];
+}
+
+const Tensor &Call::requireScalar(size_t index) const {
+  const Tensor &tensor = input(index);
+  if (tensor.size() != 1)
+    throw Error(Code::InvalidArgument, "input " + std::to_string(index) +
+                                           " must be a scalar, not of shape " +
+                                           toString(tensor.shape()));
+  return tensor;
+}
+
+runtime::HostCallSite bind(const Site &site, const Environment &environment) {
+  static const Registry registry = [] {
+    Registry all;
+#define KILN_FAMILY(Family) add##Family##Calls(all);
+#include "lib/Execution/HostCalls/Families.inc"
+    return all;
+  }();
+  auto found = registry.find(site.callee);
+  if (found == registry.end())
+    throw Error(Code::Unimplemented,
+                "there is no host call '" + site.callee + "'");
+  Attributes attributes;
+  for (const auto &[name, value] : site.attributes)
+    attributes.set(name, value);
+  return {
+      [&function = found->second, attributes, resultTypes = site.resultTypes,
+       environment](std::span<const Tensor> inputs,
+                    const runtime::RunContext &run) {
+        return function({inputs, attributes, resultTypes, environment, run});
+      },
+      site.node};
+}
+
+} // namespace kiln::host

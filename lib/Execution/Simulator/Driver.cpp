@@ -1,0 +1,276 @@
+#include "lib/Execution/Simulator/Block.h"
+#include "lib/Execution/Simulator/Simulator.h"
+
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+
+#include <cstring>
+#include <list>
+#include <map>
+
+namespace kiln::sim {
+namespace {
+
+using namespace runtime::cuda;
+
+struct Module {
+  std::unique_ptr<llvm::orc::LLJIT> code;
+  std::list<Kernel> kernels;
+};
+
+struct Device {
+  std::mutex mutex;
+  DeviceMemory memory;
+  /// The size of each block of pinned memory.
+  std::map<const char *, size_t, std::greater<>> pinned;
+};
+
+/// It is never destroyed, since a global may hold a tensor.
+Device &device = *new Device;
+thread_local int contextDepth = 0;
+thread_local std::string lastError;
+
+Result fail(Result code, std::string message) {
+  lastError = std::move(message);
+  return code;
+}
+
+/// Does what needs a current context.
+template <typename Action> Result inContext(Action action) {
+  if (!contextDepth)
+    return fail(kInvalidContext, "this thread has no context");
+  std::lock_guard lock(device.mutex);
+  return action();
+}
+
+template <typename... Ignored> Result doNothing(Ignored...) {
+  return inContext([] { return 0; });
+}
+
+template <typename... Ignored> Result giveHandle(Handle *handle, Ignored...) {
+  *handle = &device;
+  return 0;
+}
+
+/// Null unless the bytes are pinned, as those of an asynchronous copy should
+/// be.
+template <typename T> T *findPinned(T *host, size_t bytes) {
+  const char *first = static_cast<const char *>(host);
+  auto found = device.pinned.lower_bound(first);
+  return found != device.pinned.end() &&
+                 first + bytes <= found->first + found->second
+             ? host
+             : nullptr;
+}
+
+Result copy(void *destination, const void *source, size_t bytes) {
+  if (!destination || !source)
+    return fail(kInvalidValue, "a copy leaves device memory or pinned memory");
+  std::memcpy(destination, source, bytes);
+  return 0;
+}
+
+llvm::Error link(Module &module, llvm::StringRef object) {
+  auto code = llvm::orc::LLJITBuilder()
+                  .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+                  .create();
+  if (!code)
+    return code.takeError();
+  module.code = std::move(*code);
+  llvm::orc::SymbolMap symbols;
+  auto add = [&](const char *name, auto *function) {
+    symbols[module.code->mangleAndIntern(name)] = {
+        llvm::orc::ExecutorAddr::fromPtr(function),
+        llvm::JITSymbolFlags::Exported};
+  };
+  add("sim.threadNumber", threadNumber);
+  add("sim.blockNumber", blockNumber);
+  add("sim.barrier", barrier);
+  add("sim.shuffleXor", shuffleXor);
+  add("sim.accessGlobal", accessGlobal);
+  add("sim.accessShared", accessShared);
+  if (llvm::Error error = module.code->getMainJITDylib().define(
+          llvm::orc::absoluteSymbols(std::move(symbols))))
+    return error;
+  return module.code->addObjectFile(
+      llvm::MemoryBuffer::getMemBufferCopy(object));
+}
+
+Result loadModule(Handle *handle, const void *image, unsigned, int *, void **) {
+  return inContext([&] {
+    size_t size = 0;
+    std::memcpy(&size, image, sizeof(size));
+    auto module = std::make_unique<Module>();
+    if (llvm::Error error = link(
+            *module, {static_cast<const char *>(image) + sizeof(size), size}))
+      return fail(kInvalidImage, llvm::toString(std::move(error)));
+    *handle = module.release();
+    return 0;
+  });
+}
+
+Result findFunction(Handle *handle, Handle loaded, const char *name) {
+  return inContext([&] {
+    auto &module = *static_cast<Module *>(loaded);
+    auto entry = module.code->lookup(std::string(name) + kEntrySuffix),
+         needs = module.code->lookup(std::string(name) + kNeedsSuffix);
+    if (llvm::Error error =
+            llvm::joinErrors(entry.takeError(), needs.takeError()))
+      return fail(kNotFound, llvm::toString(std::move(error)));
+    *handle = &module.kernels.emplace_back(Kernel{
+        entry->toPtr<void (*)(void **)>(), *needs->toPtr<const Needs *>()});
+    return 0;
+  });
+}
+
+Result launch(Handle function, unsigned blocks, unsigned gridY, unsigned gridZ,
+              unsigned threads, unsigned blockY, unsigned blockZ,
+              unsigned dynamicSharedBytes, Handle, void **parameters,
+              void **extra) {
+  return inContext([&] {
+    const auto &kernel = *static_cast<const Kernel *>(function);
+    if (gridY * gridZ * blockY * blockZ != 1 || dynamicSharedBytes || extra)
+      return fail(
+          kInvalidValue,
+          "the simulator launches only along x, with static shared memory");
+    if (!blocks || blocks > kMaxBlocks || !threads ||
+        threads > std::min<size_t>(kMaxThreads, kernel.needs.maxThreads) ||
+        kernel.needs.sharedBytes > kMaxSharedBytes ||
+        kernel.needs.parameterBytes > kMaxParameterBytes)
+      return fail(kInvalidValue, "the launch is beyond the limits of a GPU");
+    std::optional<Fault> fault =
+        runGrid(kernel, blocks, threads, parameters, device.memory);
+    return fault ? fail(fault->code, fault->message) : 0;
+  });
+}
+
+/// cuBLAS's contract, with column-major matrices, for testing what calls it.
+Result multiply(Handle, int transposeA, int transposeB, int m, int n, int k,
+                const float *alpha, const float *a, int lda, const float *b,
+                int ldb, const float *beta, float *c, int ldc) {
+  return inContext([&] {
+    auto find = [](const float *matrix, int64_t pitch, int64_t rows,
+                   int64_t columns) {
+      return pitch < rows
+                 ? nullptr
+                 : reinterpret_cast<float *>(device.memory.find(
+                       reinterpret_cast<uintptr_t>(matrix),
+                       ((columns - 1) * pitch + rows) * sizeof(float)));
+    };
+    const float *x = transposeA ? find(a, lda, k, m) : find(a, lda, m, k),
+                *y = transposeB ? find(b, ldb, n, k) : find(b, ldb, k, n);
+    float *z = find(c, ldc, m, n);
+    if (!x || !y || !z)
+      return kInvalidValue;
+    for (int64_t j = 0; j < n; ++j)
+      for (int64_t i = 0; i < m; ++i) {
+        float sum = 0;
+        for (int64_t l = 0; l < k; ++l)
+          sum += x[transposeA ? i * lda + l : l * lda + i] *
+                 y[transposeB ? l * ldb + j : j * ldb + l];
+        z[j * ldc + i] =
+            *alpha * sum + (*beta == 0 ? 0 : *beta * z[j * ldc + i]);
+      }
+    return 0;
+  });
+}
+
+const Blas *findBlas() {
+  static const Blas blas{giveHandle, doNothing, doNothing, multiply};
+  return std::getenv("TFKILN_SIM_BLAS") ? &blas : nullptr;
+}
+
+void addMemoryCalls(Driver &driver) {
+  driver.cuMemAlloc_v2 = [](Address *address, size_t bytes) {
+    return inContext([&] {
+      if (!bytes)
+        return fail(kInvalidValue, "an allocation is empty");
+      *address = device.memory.allocate(bytes);
+      return *address ? 0 : fail(kOutOfMemory, "out of memory");
+    });
+  };
+  driver.cuMemFree_v2 = [](Address address) {
+    return inContext([&] {
+      return device.memory.free(address)
+                 ? 0
+                 : fail(kInvalidValue,
+                        "the address is not that of an allocation");
+    });
+  };
+  driver.cuMemAllocHost_v2 = [](void **host, size_t bytes) {
+    return inContext([&] {
+      *host = std::malloc(bytes);
+      device.pinned[static_cast<char *>(*host)] = bytes;
+      return *host ? 0 : fail(kOutOfMemory, "out of memory");
+    });
+  };
+  driver.cuMemFreeHost = [](void *host) {
+    return inContext([&] {
+      device.pinned.erase(static_cast<char *>(host));
+      std::free(host);
+      return 0;
+    });
+  };
+  driver.cuMemcpyHtoDAsync_v2 = [](Address to, const void *from, size_t bytes,
+                                   Handle) {
+    return inContext([&] {
+      return copy(device.memory.find(to, bytes), findPinned(from, bytes),
+                  bytes);
+    });
+  };
+  driver.cuMemcpyDtoHAsync_v2 = [](void *to, Address from, size_t bytes,
+                                   Handle) {
+    return inContext([&] {
+      return copy(findPinned(to, bytes), device.memory.find(from, bytes),
+                  bytes);
+    });
+  };
+  driver.cuMemcpyDtoDAsync_v2 = [](Address to, Address from, size_t bytes,
+                                   Handle) {
+    return inContext([&] {
+      return copy(device.memory.find(to, bytes),
+                  device.memory.find(from, bytes), bytes);
+    });
+  };
+}
+
+Driver makeDriver() {
+  Driver driver{.blas = findBlas, .isSimulated = true};
+  driver.cuInit = [](unsigned) { return 0; };
+  driver.cuGetErrorString = [](Result, const char **text) {
+    return *text = lastError.c_str(), 0;
+  };
+  driver.cuDeviceGet = [](int *number, int) { return *number = 0; };
+  driver.cuDeviceGetAttribute = [](int *value, int attribute, int) {
+    return *value = attribute == kCapabilityMajor ? 8 : 0, 0;
+  };
+  driver.cuDevicePrimaryCtxRetain = giveHandle;
+  driver.cuDevicePrimaryCtxRelease_v2 = [](int) { return 0; };
+  driver.cuCtxPushCurrent_v2 = [](Handle) { return ++contextDepth, 0; };
+  driver.cuCtxPopCurrent_v2 = [](Handle *) { return --contextDepth, 0; };
+  driver.cuStreamCreate = giveHandle;
+  driver.cuStreamDestroy_v2 = driver.cuStreamSynchronize = doNothing;
+  addMemoryCalls(driver);
+  driver.cuModuleLoadDataEx = loadModule;
+  driver.cuModuleUnload = [](Handle module) {
+    return delete static_cast<Module *>(module), 0;
+  };
+  driver.cuModuleGetFunction = findFunction;
+  driver.cuLaunchKernel = launch;
+  return driver;
+}
+
+} // namespace
+
+const Driver &driver() {
+  static const Driver table = makeDriver();
+  return table;
+}
+
+std::string imageOf(llvm::StringRef object) {
+  size_t size = object.size();
+  return std::string(reinterpret_cast<const char *>(&size), sizeof(size)) +
+         object.str();
+}
+
+} // namespace kiln::sim

@@ -1,0 +1,36 @@
+// What a graph's own nodes say about its inputs and outputs.
+
+#pragma once
+
+#include "kiln/TensorSpec.h"
+#include "lib/Model/Graph/Graph.h"
+
+namespace kiln::model {
+
+/// What the graph declares about tensors, each of which is named as `node` or
+/// `node:1`. `producer` is the GraphDef's version.
+std::vector<TensorSpec>
+describeTensors(const Graph &graph, llvm::ArrayRef<Port> ports, int producer);
+inline TensorSpec describeTensor(const Graph &graph, Port port, int producer) {
+  return describeTensors(graph, port, producer).front();
+}
+
+/// The dtype that a consumer of `port` expects. It lets the output of an
+/// unsupported op, such as an input pipeline, be fed.
+std::optional<DType> consumedDType(const Graph &graph, Port port);
+
+/// Whether the op changes a variable that is its first input.
+bool writesVariable(llvm::StringRef op);
+
+/// The type that the graph gives a tensor, if that is known. Unlike a `DType`,
+/// it may be quantised.
+std::optional<proto::DataType> dataTypeOf(const Graph &graph, Port port);
+
+/// Every placeholder that has no default.
+std::vector<Port> findPlaceholders(const Graph &graph);
+
+/// The tensors that nothing uses, apart from the leftovers of variables, savers
+/// and summaries.
+std::vector<Port> findEvidentOutputs(const Graph &graph);
+
+} // namespace kiln::model
