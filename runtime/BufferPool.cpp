@@ -12,8 +12,8 @@ namespace {
 bool isUnshared(const Buffer &buffer, int64_t known = 0) {
   if (buffer.memory.use_count() != 1 + known)
     return false;
-  // Dropping a reference orders the last sharer's reads before our writes. So
-  // would a fence, but ThreadSanitizer cannot see one.
+  // Copying and dropping a reference orders the last sharer's reads before this
+  // thread's writes. So would a fence, but ThreadSanitizer cannot see fences.
   std::shared_ptr<const void>(buffer.memory).reset();
   return true;
 }
@@ -144,7 +144,8 @@ bool BufferPool::isAloneWith(const Buffer &buffer, const Tensor &tensor) {
 }
 
 size_t BufferPool::disown(Buffer *buffer) {
-  // Runs on other threads may be looking at a buffer that is not the pool's.
+  // Do not even write zero to a buffer that is not the pool's: runs on other
+  // threads may be reading it.
   return buffer->capacity ? std::exchange(buffer->capacity, 0) : 0;
 }
 

@@ -32,7 +32,7 @@ struct Buffer : KilnBuffer {
 /// steady run touches no fresh page. Not thread-safe.
 class BufferPool {
 public:
-  /// If not null, supplies the memory, and the pool keeps none.
+  /// If not null, this supplies host memory, and the pool keeps none for reuse.
   Allocator *allocator = nullptr;
 
   /// A buffer with one reference. Throws ResourceExhausted.
@@ -40,7 +40,9 @@ public:
   /// A buffer with one reference that shares the tensor's elements.
   Buffer *share(const Tensor &tensor);
   Buffer *makeUnique(Buffer *buffer);
-  /// The buffer if it has `bytes`, or else a copy with those and some to spare.
+  /// `buffer` if it holds at least `bytes`. Otherwise releases it, and returns
+  /// a larger copy, grown by at least half so that repeated growth seldom
+  /// copies.
   Buffer *reserve(Buffer *buffer, int64_t bytes);
   /// A new reference to the buffer, or to a copy of it, on `gpu` or the host.
   Buffer *moveTo(Gpu *gpu, Buffer *buffer);
@@ -49,8 +51,8 @@ public:
 
   /// Whether there is one reference to the buffer, and only `tensor` shares it.
   static bool isAloneWith(const Buffer &buffer, const Tensor &tensor);
-  /// Leaves a buffer's memory to the tensors that share it. Returns its
-  /// capacity, or zero if it was not the pool's.
+  /// Gives up a buffer's memory to the tensors that share it, so the pool will
+  /// not reuse it. Returns its capacity, or zero if it was not the pool's.
   static size_t disown(Buffer *buffer);
   /// Takes memory that some pool has disowned, to reuse once it is unshared.
   void adopt(const Tensor &tensor, size_t capacity);
@@ -63,12 +65,12 @@ private:
   void makeBlank(Buffer *buffer);
   Buffer *copy(Gpu *gpu, const Buffer &buffer);
   Buffer *takeIdle(size_t capacity);
-  /// Frees the idle buffers, if there is no room otherwise.
+  /// Allocates fresh memory. If that fails, frees the idle buffers and retries.
   std::shared_ptr<void> allocateAnew(size_t capacity);
 
   std::vector<std::unique_ptr<Buffer>> buffers;
-  /// The buffers without references: those without memory, and the rest by
-  /// capacity.
+  /// The buffers without references: `blanks` have no memory, and `idle` ones
+  /// keep theirs and are listed by its capacity.
   std::vector<Buffer *> blanks;
   std::map<size_t, std::vector<Buffer *>> idle;
   uint64_t run = 0;

@@ -10,9 +10,10 @@
 namespace kiln::runtime {
 namespace {
 
-/// A second worker pays for its fork and join from about this much work each.
+/// The least work, in cycles for each worker, that repays a fork and a join.
 constexpr int64_t kCyclesPerWorker = 4000;
-/// A longer launch is made in rounds, so that it can be stopped between them.
+/// A launch of more cycles than this for each worker is made in several rounds,
+/// so that the run can be stopped between them.
 constexpr int64_t kCyclesPerRound = 1 << 28, kMaxRounds = 1 << 14;
 
 Buffer *unwrap(KilnBuffer *buffer) { return static_cast<Buffer *>(buffer); }
@@ -120,7 +121,7 @@ Tensor Frame::toTensor(KilnBuffer *buffer, const KilnTensorType &type) const {
   return Tensor::wrap(dtype, shapeOf(type), unwrap(buffer)->memory);
 }
 
-/// Also gives `type` the tensor's sizes.
+/// Wraps a tensor as a buffer, and writes its sizes to `type.sizes`.
 KilnBuffer *Frame::toBuffer(const Tensor &tensor, const KilnTensorType &type) {
   std::ranges::copy(tensor.shape(), type.sizes);
   return tensor.dtype() == DType::String ? pool.share(strings.encode(tensor))
@@ -141,7 +142,8 @@ void Frame::retain(KilnBuffer *buffer) { BufferPool::retain(unwrap(buffer)); }
 
 void Frame::release(KilnBuffer *opaque) {
   Buffer *buffer = unwrap(opaque);
-  // Weights that have been packed are not read again.
+  // Once @prepare has released weights, it has packed them and the originals
+  // are not read again, so their mapped pages can leave the process.
   if (isPreparing && buffer->references == 1 &&
       !std::ranges::count(results, buffer->data, &Tensor::data))
     dropPages(buffer->memory, buffer->bytes);
@@ -151,12 +153,14 @@ void Frame::release(KilnBuffer *opaque) {
 KilnBuffer *Frame::makeUnique(KilnBuffer *buffer) {
   if (!locked.empty())
     launcher.settle();
-  // The lock keeps anything else from taking a snapshot during the update.
+  // A locked variable's memory may be updated in place, though the variable
+  // shares it: the lock keeps other runs from reading it during the update.
   for (const Locked &each : locked) {
     Variable &variable = *each.variable;
     if (variable.capacity() &&
         BufferPool::isAloneWith(*unwrap(buffer), variable.value())) {
-      // The version must change even if the run fails before its write.
+      // Assign the variable to itself to change its version, which must happen
+      // even if the run fails before its write.
       variable.assign(variable.value(), variable.capacity());
       return buffer;
     }
@@ -190,7 +194,8 @@ void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,
     KilnWorker worker{id, count, base + id * scratchBytes, frame, &api};
     if (rounds == 1)
       return kernel(buffers, dims, &worker);
-    // How many threads there are may change from one round to the next.
+    // The number of threads may change from one round to the next, so the work
+    // is split into a fixed number of parts, whichever threads take them.
     worker.count = workers * rounds;
     for (int64_t part = id; part < workers; part += count) {
       worker.id = part * rounds + round;
@@ -250,7 +255,8 @@ void Frame::launchOnGpu(int64_t site, void *const *buffers, const int64_t *dims,
     pool.release(scratch);
 }
 
-/// A check that failed on the GPU came before any failure on the host.
+/// Waits for the GPU. A check that failed there came before any failure on the
+/// host, so its error takes precedence.
 void Frame::finishOnGpu() {
   std::optional<Error> later = std::exchange(error, std::nullopt);
   launcher.settle();
@@ -264,7 +270,8 @@ void Frame::fail(int64_t code, const char *message, const int64_t *values) {
   record(Error(static_cast<Code>(code), interpolate(message, values)));
 }
 
-/// An update of variables, once begun, runs to its end.
+/// Throws if the run has been stopped, except while variables are locked: an
+/// update, once begun, must run to its end.
 void Frame::poll() {
   if (locked.empty())
     context->poll();
@@ -319,7 +326,8 @@ void Frame::writeVariable(int64_t index, KilnBuffer *buffer,
   locked.erase(held);
 }
 
-/// The variable and the pool trade memory, so steady writes allocate none.
+/// Assigns `value`. The variable takes over the buffer's memory and gives its
+/// old memory to the pool, so that repeated writes allocate nothing.
 void Frame::store(Variable &variable, Buffer *buffer, Tensor value) {
   size_t capacity = variable.capacity();
   if (!capacity || variable.value().data() != value.data()) {

@@ -76,7 +76,7 @@ private:
   std::vector<Tensor> results;
   const HostCallSite *lastHostCall = nullptr;
   std::vector<Tensor> hostResults;
-  /// This run's own variables, by their index in the program.
+  /// The temporary variables, which last for one run, by index in the program.
   std::map<int64_t, Variable> temporaries;
   std::vector<Locked> locked;
   std::mutex errorMutex;

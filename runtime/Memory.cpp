@@ -92,7 +92,8 @@ std::shared_ptr<void> Slab::allocate(size_t bytes) {
   }
   void *block = static_cast<char *>(chunk.get()) + used;
   used += bytes;
-  // Each block counts its own references.
+  // Give each block a reference count of its own, so that a pool can tell when
+  // it is unshared. Its deleter only keeps the chunk alive.
   return {block, [owner = chunk](void *) {}};
 }
 

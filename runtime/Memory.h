@@ -9,8 +9,8 @@ namespace kiln::runtime {
 constexpr size_t kAlignment = 64;
 
 /// The most bytes that large tensors may take together: $TFKILN_MEMORY_MB, or
-/// else what the machine or the process's control group has. The kernel would
-/// promise more, and then kill the process.
+/// else what the machine or the process's control group has. Without a limit,
+/// Linux would overcommit memory and later kill the process.
 size_t memoryLimit();
 
 /// Uninitialised memory, aligned to `kAlignment`. Throws ResourceExhausted.
@@ -28,8 +28,8 @@ public:
   virtual std::shared_ptr<void> allocate(size_t bytes) = 0;
 };
 
-/// Packs blocks that will be freed together into huge pages, which each would
-/// be too small for alone. Not thread-safe.
+/// Packs blocks that will be freed together into huge pages, as each block is
+/// too small to fill one alone. Not thread-safe.
 class Slab final : public Allocator {
 public:
   std::shared_ptr<void> allocate(size_t bytes) override;
@@ -45,8 +45,8 @@ struct Unmap {
   size_t bytes;
 };
 
-/// If `memory` is part of such a mapping, takes its pages out of the process
-/// until they are next read.
+/// If `memory` is part of a mapping whose deleter is `Unmap`, takes its pages
+/// out of the process until they are next read.
 void dropPages(const std::shared_ptr<const void> &memory, size_t bytes);
 
 } // namespace kiln::runtime

@@ -13,7 +13,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// With more threads than CPUs, no move helps for long.
+/// Limits how often a worker leaves the caller's CPU, because with more threads
+/// than CPUs no move helps for long.
 constexpr std::chrono::milliseconds kTimeBetweenMoves(10);
 
 void relax() {
@@ -103,7 +104,8 @@ ThreadPool::~ThreadPool() { stop(); }
 void ThreadPool::forgetParentsThreads() {
   if (!birthplace.isInherited())
     return;
-  // They do not exist here, so they can be neither joined nor detached.
+  // The parent's threads do not exist in the child of a fork, so they can be
+  // neither joined nor detached. Overwrite their handles instead.
   for (std::thread &thread : threads)
     std::construct_at(&thread);
   threads.clear();
@@ -125,8 +127,8 @@ void ThreadPool::serve(Mailbox &mailbox, int64_t worker) {
   for (uint32_t seen = 0;;) {
     awaitChange(mailbox.posted, seen);
     seen = mailbox.posted.load();
-    // The kernel tends to wake a thread on its waker's CPU, and can take most
-    // of a second to part the two.
+    // Linux tends to wake a thread on its waker's CPU, and can take most of a
+    // second to separate the two, so the worker moves itself.
     if (int cpu = sched_getcpu();
         cpu == mailbox.callerCpu.load(std::memory_order_relaxed) &&
         Clock::now() - lastMove > kTimeBetweenMoves) {
@@ -163,7 +165,8 @@ void ThreadPool::run(int64_t workers, Task task, void *context) {
   for (int64_t i = 0; i + 1 < workers; ++i) {
     Mailbox &mailbox = mailboxes[i];
     uint32_t before = mailbox.finished.load(), number = mailbox.posted.load();
-    // A thread that has not started yet may have no CPU to start on.
+    // Take over a share that its worker has not started, since that thread may
+    // be waiting for a CPU.
     if (mailbox.claim(number))
       task(context, i + 1, workers);
     else if (before != number)

@@ -14,7 +14,7 @@ namespace kiln::runtime {
 /// The number of CPUs that this process may use, by its affinity and by its
 /// control group's quota.
 int availableCpus();
-/// The number of threads that an option asks for, where zero means that many.
+/// `requested`, or `availableCpus()` if it is zero. Throws if it is negative.
 int threadCount(int requested);
 
 /// Fork and join for kernels. The caller is worker 0, and worker N is always
@@ -40,17 +40,19 @@ public:
   void barrier(int64_t workers);
 
 private:
-  /// Each on a cache line of its own, so that a fork moves one line a worker.
+  /// Where a worker is handed its share of a task. Each mailbox has its own
+  /// cache line, so that a fork moves just one line for each worker.
   struct alignas(kAlignment) Mailbox {
-    /// Whether this thread is the one to do the share that has this number.
+    /// Tries to take share `number`. The worker and the caller of `run` both
+    /// try, and only one succeeds.
     bool claim(uint32_t number) {
       uint32_t previous = number - 1;
       return claimed.load(std::memory_order_relaxed) == previous &&
              claimed.compare_exchange_strong(previous, number);
     }
 
-    /// The number of the last share that was posted, claimed, and finished by
-    /// the mailbox's own thread.
+    /// The numbers of the last share that was posted, the last that was
+    /// claimed, and the last that the mailbox's own thread finished.
     std::atomic<uint32_t> posted = 0, claimed = 0, finished = 0;
     std::atomic<int> callerCpu = -1;
     Task task = nullptr; // Null asks the thread to stop.
@@ -65,7 +67,7 @@ private:
 
   std::vector<Mailbox> mailboxes;
   std::vector<std::thread> threads;
-  /// That of `threads`.
+  /// The process that started `threads`, by which a fork is detected.
   Birthplace birthplace;
   std::mutex busy;
   alignas(kAlignment) std::atomic<int64_t> arrived = 0;

@@ -38,7 +38,7 @@ public:
   bool isConstant() const { return !sum; }
   /// The constant term: the whole value, if `isConstant`.
   int64_t constant() const { return offset; }
-  /// The other terms.
+  /// The terms other than the constant one.
   llvm::ArrayRef<Term> terms() const;
   /// The atom, if the expression is nothing else.
   const Atom *asAtom() const;
@@ -83,7 +83,8 @@ private:
   std::shared_ptr<const std::vector<Term>> sum;
 };
 
-/// What a polynomial cannot see into.
+/// A factor of a term, which polynomial arithmetic treats as opaque: a symbol,
+/// a variable, or a `floordiv`, `mod`, `min` or `max` of two expressions.
 struct Atom {
   enum Kind { Size, Integer, Variable, FloorDiv, Mod, Min, Max };
 
@@ -95,7 +96,7 @@ struct Atom {
   Kind kind;
   int64_t id = 0;
   Dim lhs, rhs;
-  /// Of a variable. It takes no part in comparisons.
+  /// A variable lies in [0, extent), if it has one. Comparisons ignore this.
   std::optional<Dim> extent;
 };
 

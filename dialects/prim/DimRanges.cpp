@@ -92,8 +92,9 @@ private:
     return false;
   }
 
-  /// Bounds of variables mention sizes, so variables go before what holds only
-  /// sizes, and what holds variables goes before them.
+  /// The atom to replace by its bound next. A bound brings in the atoms that it
+  /// is made of, so the order is: operations on variables, then variables, then
+  /// operations on symbols alone. A symbol is never replaced.
   static const Atom *nextToEliminate(const Dim &dim) {
     auto priority = [](const Atom &atom) {
       auto isVariable = [](const Atom &leaf) { return !leaf.isSymbol(); };
@@ -144,7 +145,8 @@ private:
       break;
     }
     if (atom.rhs.isConstant()) {
-      // An integer is not negative if `divisor` times it exceeds `-divisor`.
+      // Multiply through by `divisor` to be rid of the division: an integer n
+      // is not negative if `divisor * n > -divisor`.
       const Dim &divisor = atom.rhs;
       Dim dividend = lower ? atom.lhs - divisor + 1 : atom.lhs;
       if (prove(scale * dividend + divisor * rest + divisor - 1))

@@ -9,7 +9,8 @@ namespace kiln::runtime {
 namespace {
 
 constexpr size_t kStagingBytes = 8 << 20;
-/// A large upload fills one part of the ring while another is on its way.
+/// A large upload goes in chunks, so that the host fills one part of the
+/// staging memory while the device reads another.
 constexpr size_t kChunkBytes = kStagingBytes / 4;
 constexpr int kOldestCapability = 70;
 
@@ -67,7 +68,8 @@ struct Gpu::Deleter {
 std::shared_ptr<Gpu> Gpu::open(const cuda::Driver &driver) {
   struct Started {
     std::weak_ptr<Gpu> gpu;
-    /// A driver stays started when its last user has gone.
+    /// The process that started the driver. It is kept after the last `Gpu` has
+    /// gone, because the driver stays started.
     Birthplace birthplace;
   };
   static std::mutex mutex;
@@ -112,8 +114,8 @@ void Gpu::start() {
   KILN_CALL(cuMemAllocHost_v2, &staging, kStagingBytes);
 }
 
-/// There is nobody to tell of a failure here, and the driver may be shutting
-/// down.
+/// Ignores the driver's errors: a destructor cannot report them, and the driver
+/// may be shutting down.
 Gpu::~Gpu() {
   if (!context || birthplace.isInherited())
     return;
@@ -288,7 +290,7 @@ bool Gpu::multiply(const Product &product) {
   Current current(*this);
   std::lock_guard lock(blasMutex);
   if (!blas) {
-    // One that loads may still be too new for the driver.
+    // A cuBLAS that loads may still be too new for the driver, and fail here.
     const cuda::Blas *loaded = driver.blas();
     blas = loaded && !withRoom(
                          [&] { return loaded->cublasCreate_v2(&blasHandle); },

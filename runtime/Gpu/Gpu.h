@@ -25,9 +25,10 @@ public:
     int rows, columns, depth;
   };
 
-  /// The one object for that driver, for as long as anything holds it. Throws
-  /// Unavailable if it has no device. In the child of a fork, a driver that the
-  /// parent had started gives FailedPrecondition, here and in every method.
+  /// The single `Gpu` of `driver`, shared for as long as anything holds it.
+  /// Throws Unavailable if the driver has no device. In the child of a fork, a
+  /// driver that the parent had started gives FailedPrecondition, here and in
+  /// every method.
   static std::shared_ptr<Gpu> open(const cuda::Driver &driver);
 
   explicit Gpu(const cuda::Driver &driver) : driver(driver) {}
@@ -36,15 +37,15 @@ public:
   ~Gpu() override;
 
   bool isSimulated() const { return driver.isSimulated; }
-  /// Such as 80 for sm_80.
+  /// The compute capability, such as 80 for sm_80.
   int capability() const { return computeCapability; }
 
-  /// The host cannot use the pointer. Memory that is let go of is kept for
-  /// reuse.
+  /// Device memory, which the host cannot dereference. Once released, it is
+  /// kept for reuse.
   std::shared_ptr<void> allocate(size_t bytes) override;
   /// Gives the memory that is kept back to the driver.
   void trim();
-  /// All that the driver has given, in use or kept.
+  /// The bytes allocated from the driver, whether in use or kept for reuse.
   size_t heldBytes() const;
 
   void upload(void *device, const void *host, size_t bytes);
@@ -52,7 +53,8 @@ public:
   void copy(void *destination, const void *source, size_t bytes);
   void synchronize();
 
-  /// The function `name` of a module, which stays loaded while that is held.
+  /// Loads the module `image`, and returns its function `name`. The module
+  /// stays loaded while the result is held.
   std::shared_ptr<void> load(const void *image, const char *name);
   /// `parameters` are the addresses of the function's arguments.
   void launch(void *function, int64_t blocks, int64_t threads,
@@ -67,7 +69,8 @@ private:
 
   void start();
   void check(cuda::Result result, const char *call) const;
-  /// Makes a call again, once spare memory is freed, if it gives `outOfMemory`.
+  /// Runs `call`. If that returns `outOfMemory`, frees the memory that is kept
+  /// for reuse and runs it once more.
   template <typename Call>
   cuda::Result withRoom(Call call,
                         cuda::Result outOfMemory = cuda::kOutOfMemory);
@@ -88,7 +91,7 @@ private:
   size_t stagingUsed = 0;
 
   std::mutex blasMutex;
-  /// Absent until it is first needed.
+  /// cuBLAS: absent until it is first needed, and null if it is unavailable.
   std::optional<const cuda::Blas *> blas;
   cuda::Handle blasHandle = nullptr;
 };
@@ -97,8 +100,7 @@ private:
 /// device never leaves the library: users get `toHost` of it.
 Gpu *gpuOf(const std::shared_ptr<const void> &memory);
 
-/// Copies bytes between the memories of the host, which is null, and of
-/// devices.
+/// Copies bytes to the device `to` from the device `from`. Null means the host.
 void copyBytes(Gpu *to, void *destination, Gpu *from, const void *source,
                size_t bytes);
 

@@ -35,7 +35,7 @@ Tensor TensorBuilder::widen(const Tensor &tensor) {
 }
 
 Type TensorBuilder::accumulatorOf(Type dtype, const Dim &count) {
-  // Up to here, a float32 sum is off by a few parts in 100,000 at most.
+  // A float32 sum of this many terms is off by a few parts in 100,000 at most.
   constexpr int64_t kShort = 4096;
   auto complex = dyn_cast<ComplexType>(dtype);
   Type real = computeTypeOf(complex ? complex.getElementType() : dtype);
@@ -136,7 +136,8 @@ Tensor TensorBuilder::gather(const Tensor &params, const Tensor &indices,
   Dims shape(from.take_front(axis));
   llvm::append_range(shape, by.drop_front(batchRank));
   llvm::append_range(shape, from.drop_front(axis + 1));
-  // A failed check gives index 0, which must exist.
+  // A failed check substitutes index 0, so the axis must not be empty unless
+  // the result is.
   require(from[axis] - isNonZero(product(shape)), "no index is inside [0, 0)");
 
   size_t numPicked = by.size() - batchRank;

@@ -44,7 +44,8 @@ std::string TensorBuilder::locate(const Message &message) {
 
 void TensorBuilder::emitRequire(ArrayRef<Dim> conditions,
                                 const Message &message) {
-  // Code in a loop or a branch might never run, so the example proves nothing.
+  // Fail at compile time only if the run is sure to fail. Code in a loop or a
+  // branch might never run, so there the example's sizes prove nothing.
   bool alwaysRuns = isa<func::FuncOp>(current->getParentOp());
   for (const Dim &condition : conditions)
     if ((alwaysRuns || condition.isConstant()) &&

@@ -15,7 +15,8 @@ Tensor storageOf(const Lowered &value) {
   return tensor ? *tensor : Tensor();
 }
 
-/// As much of a form's shape as the value has.
+/// The shape to match against a form's. A list without items has only its
+/// length, and a value that is neither tensor nor list has no sizes.
 Dims shapeOf(const Lowered &value) {
   if (Tensor tensor = storageOf(value))
     return tensor.shape();
@@ -75,8 +76,9 @@ void Joins::include(Form &form, const Lowered &value) {
     form.dtype = tensor.dtype();
     changed = form.isStored = true;
   }
-  // A path without the tensor neither sets the symbols that the others make,
-  // nor checks what they do.
+  // A path without the tensor passes zeros of the form's shape. It has not set
+  // the symbols made on other paths, nor checked that a size is not negative,
+  // so such sizes need symbols of their own.
   form.hasGap |= !tensor;
   for (Dim &size : form.shape)
     if (form.hasGap && (isInner(size) || !isNonNegative(size)))

@@ -1,5 +1,6 @@
-// Where the shapes that reach one point of a program differ, a new symbol
-// stands for each size that does.
+// Where paths meet, at the head of a loop or after a branch, values of
+// different shapes need one type. A new symbol stands for each size that
+// differs, and each path sets it.
 
 #pragma once
 
@@ -7,7 +8,8 @@
 
 namespace kiln::lowering {
 
-/// Forms that fit all the values that a loop carries, or that branches yield.
+/// A form for each value that a loop carries or that branches yield: a kind, a
+/// dtype and a shape that fit that value on every path.
 class Joins {
 public:
   /// `numOuterSymbols` counts the symbols made before the loop or the branches.
@@ -27,10 +29,10 @@ public:
 
 private:
   struct Form {
-    /// The first value that was not absent, if any. Only its kind counts, and
-    /// what a list says about all its items.
+    /// The first value that was not absent, if any. Only its kind is used and,
+    /// for a list, the fields that describe all its items.
     Lowered sample = Absent();
-    /// Of a list, its length and then any sizes of its items.
+    /// The tensor's shape or, for a list, its length and then any item sizes.
     Dims shape;
     mlir::Type dtype;
     bool isStored = false;
@@ -38,7 +40,7 @@ private:
     bool hasGap = false;
     /// The symbols made for this form.
     Dims varying;
-    /// Of an optional.
+    /// The forms of an optional's parts.
     std::vector<Form> parts;
 
     bool varies(const Dim &size) const {

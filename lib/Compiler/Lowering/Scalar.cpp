@@ -57,8 +57,8 @@ Scalar floatToFloat(const Scalar &x, Type dtype) {
              : convertWith<arith::TruncFOp>(x, dtype);
 }
 
-/// LLVM leaves values out of range undefined. They become the least int32 or
-/// int64, as on x86, and a narrower type takes the low bits of that.
+/// LLVM leaves the conversion of a value out of range undefined. Here it gives
+/// the least int32 or int64, as on x86, and a narrower type takes the low bits.
 Scalar floatToInteger(const Scalar &x, Type dtype) {
   unsigned width = dtype.getIntOrFloatBitWidth();
   bool isUnsigned = dtype.isUnsignedInteger();
@@ -85,7 +85,8 @@ Type unsignedTypeOf(Type dtype) {
                           IntegerType::Unsigned);
 }
 
-/// The low or the high half of a complex number.
+/// The real part of a complex number, which is its low bits, or if `high` the
+/// imaginary part.
 Scalar partOf(const Scalar &x, bool high) {
   Type part = partTypeOf(x.dtype());
   Scalar bits = bitcast(x, unsignedTypeOf(x.dtype()));

@@ -41,9 +41,9 @@ public:
     return type.isSignlessInteger() && !type.isInteger(1);
   }
 
-  /// This, or, if it is a plain number, that number in the dtype of `other`.
+  /// This scalar or, if it is a plain number, that number in `other`'s dtype.
   Scalar like(const Scalar &other) const;
-  /// The value, if it is known now.
+  /// The value, if it is a compile-time constant.
   std::optional<double> constant() const;
 
   /// An op of the arith or math dialect whose result has this dtype.

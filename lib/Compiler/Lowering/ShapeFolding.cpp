@@ -19,8 +19,9 @@ APInt wrap(Type type, int64_t value) {
   return APInt(64, value, true).trunc(type.getIntOrFloatBitWidth());
 }
 
-/// Expressions do not wrap as integers do, so they stand in only for values
-/// that look like sizes.
+/// Whether `dim` may stand for an integer of `type`. A Dim does not wrap on
+/// overflow as the integer would, so the type must be wide and the coefficients
+/// small, as in arithmetic on sizes.
 bool isModest(const Dim &dim, Type type) {
   constexpr uint64_t kLimit = 1 << 20;
   return type.getIntOrFloatBitWidth() >= 32 &&
@@ -191,8 +192,8 @@ private:
                                           : kind == Kind::mins
                                               ? min(sofar, next)
                                               : max(sofar, next);
-                              // Saturation stands for an overflow that would
-                              // have wrapped.
+                              // A Dim saturates where the integer would wrap,
+                              // so give up on a saturated value.
                               return value != INT64_MAX && value != INT64_MIN &&
                                      set(reduce, value);
                             }) &&

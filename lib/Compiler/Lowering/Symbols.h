@@ -7,9 +7,10 @@
 namespace kiln::lowering {
 
 /// The symbols of one function. The first are its entry symbols, the unknown
-/// sizes of its arguments. Given an example of those, a question about them is
-/// answered for the example, and the answer is assumed: the function may only
-/// be called where all its assumptions hold.
+/// sizes of its arguments. The example, if there is one, is their values for
+/// the current feeds. A lowering may ask what an expression is in the example,
+/// and the answer is recorded as an assumption: the function may only be called
+/// where all its assumptions hold.
 class Symbols {
 public:
   /// `examples` is empty, or has a value for each entry symbol.
@@ -23,7 +24,8 @@ public:
   /// How many symbols there are so far.
   int64_t count() const { return next; }
 
-  /// The value in the example, if that decides it.
+  /// The value of `dim` in the example. Absent if `dim` depends on anything but
+  /// entry symbols that have example values.
   std::optional<int64_t> exampleOf(const Dim &dim) const {
     if (dim.anyLeaf([&](const Atom &leaf) {
           return !leaf.isSymbol() || leaf.id >= examples.size();
@@ -32,7 +34,8 @@ public:
     return dim.evaluate(examples);
   }
 
-  /// The value in the example, which is then assumed, or else `dim` itself.
+  /// The value of `dim` in the example, recording the assumption that it has
+  /// that value. If the example does not decide it, `dim` itself.
   Dim specialize(const Dim &dim) {
     std::optional<int64_t> example = exampleOf(dim);
     if (!example)
@@ -58,7 +61,7 @@ private:
   int64_t next;
   llvm::SmallVector<int64_t> examples;
   Dims zeros;
-  /// The same, for looking up.
+  /// `zeros` as a set, for fast look-up.
   std::unordered_set<Dim, Hash> known;
 };
 

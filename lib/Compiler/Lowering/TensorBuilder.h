@@ -174,14 +174,16 @@ public:
   Dim dim(const Tensor &tensor, llvm::StringRef role);
   /// The same, for a shape: no element may be negative.
   Dims sizes(const Tensor &tensor);
-  /// A size that is cheap to repeat, for a value known not to be negative.
+  /// `dim`, which must not be negative, as a size. If it holds integer symbols
+  /// it becomes a new size symbol, which is cheap to repeat and has a known
+  /// sign.
   Dim toSize(const Dim &dim);
   /// `a + b`, neither of which is negative. It stays cheap to repeat however
   /// many sizes are added up in this way.
   Dim addSizes(const Dim &a, const Dim &b);
-  /// `start`, where one of `parts` parts of `whole` starts. If there are many,
-  /// and their sizes are unknown anyway, it is a symbol so that they share
-  /// code.
+  /// `start`, the offset of one of the `parts` parts of `whole`. If there are
+  /// many parts and the size of `whole` is unknown anyway, it becomes a symbol,
+  /// so that the parts' kernels can be equal and be compiled once.
   Dim startOfPart(const Dim &start, size_t parts, const Tensor &whole);
   /// The elements of a tensor that decides a rank, an axis or a permutation.
   Axes constants(const Tensor &tensor, llvm::StringRef role);
@@ -216,13 +218,14 @@ public:
   /// to the same element.
   Tensor scatter(const Tensor &destination, const Dims &extents,
                  llvm::function_ref<Update(Index)> update);
-  /// The same, but the first loop runs in order, and `update` can read what has
-  /// been stored so far. Iterations that differ in any other loop must keep to
-  /// different elements, in what they read so and in what they store.
+  /// As `scatter`, but the first loop runs in order, and `update` can read what
+  /// has been stored so far. Iterations that differ in any other loop may run
+  /// in parallel, so none may store an element that another stores or reads.
   Tensor scan(const Tensor &destination, const Dims &extents,
               llvm::function_ref<Update(Index, ElementFn soFar)> update);
-  /// Calls a function of lib/Execution/HostCalls, which sees the attributes of the op
-  /// that is being lowered, and `settings`. The call has effects if the op has.
+  /// Calls a function of lib/Execution/HostCalls, which sees `settings` and the
+  /// attributes of the op that is being lowered. The call has effects if the op
+  /// has.
   llvm::SmallVector<Tensor>
   callHost(llvm::StringRef callee, llvm::ArrayRef<Tensor> inputs,
            llvm::ArrayRef<HostResult> results,
@@ -230,13 +233,14 @@ public:
   /// `destination`, with `source` in the block that starts at `offsets`.
   Tensor insert(const Tensor &destination, const Tensor &source, Index offsets);
   Tensor reshape(const Tensor &tensor, const Dims &shape);
-  /// `tensor`, cut to some rows, or with more of them for `insert` to fill.
+  /// `tensor`, truncated or extended to `rows` rows. `insert` must fill new
+  /// ones.
   Tensor resize(const Tensor &tensor, const Dim &rows);
   /// A tensor for `insert` to fill.
   Tensor empty(const Dims &shape, mlir::Type dtype);
   Tensor constant(mlir::ElementsAttr elements);
   Tensor fromDims(const Dims &elements, const Dims &shape, mlir::Type dtype);
-  /// The same for sizes, which fails if `dtype` cannot hold one.
+  /// As `fromDims`, but fails if one of `sizes` does not fit in `dtype`.
   Tensor fromSizes(const Dims &sizes, const Dims &shape, mlir::Type dtype);
   /// Turns what is left of `fromDims` into maps, once nothing more can fold.
   void expandFromDims(mlir::Operation *function);

@@ -7,7 +7,8 @@ using namespace mlir;
 namespace kiln::codegen {
 namespace {
 
-/// A contraction has many sums to carry, and little time for each term.
+/// The terms in a block. A contraction's blocks are longer because its tile has
+/// many sums to carry, which is costly beside its cheap terms.
 constexpr int64_t kBlock = 256, kBlockOfContraction = 1024;
 /// A sum of no more blocks than this is left whole.
 constexpr int64_t kFewBlocks = 4;
@@ -72,7 +73,8 @@ BlockedSums::Values BlockedSums::loop(const Dim &steps, const Dim &extent,
       e.fill(pending, e.integer(0));
       return zeros;
     });
-    // LLVM need not find a way around a loop that is seen to run.
+    // The `max` shows LLVM that the inner loop runs at least once, so it emits
+    // no path that skips the loop.
     Dim first = block * most, count = max(min(steps - first, most), 1);
     e.fill(pending, e.emit(read(pending) + count * termsPerStep));
     return e.loop(0, count, most, kept, [&](const Dim &i, ValueRange carried) {

@@ -1,6 +1,7 @@
 // A running float32 sum drifts, and stops growing at 2^24 times its terms. So a
-// long one is cut into blocks, whose sums go to float64 totals on the stack.
-// Only a counter stands in the way of a sum that turns out to be short.
+// long sum is cut into blocks of terms, and each block's sum is added to a
+// float64 total on the stack. A sum that turns out to be short at run time pays
+// only for counting its terms.
 
 #pragma once
 
@@ -18,19 +19,21 @@ public:
   BlockedSums(Emitter &emitter, prim::ReduceOp reduce, const Dim &terms,
               mlir::ValueRange initial);
 
-  /// Whether a loop whose steps add so many terms each must be one of `loop`'s,
-  /// given that no loop inside it is.
+  /// Whether this loop of a reduction is the one to emit with `loop`: one of
+  /// its steps fits in a block, but all of them together may not.
   bool isBlocked(const Dim &steps, const Dim &termsPerStep) const;
 
-  /// A loop over [0, steps), within [0, extent). It may run many times.
+  /// Emits a loop over [0, steps), within [0, extent), that moves the sums to
+  /// the totals whenever a block is full. It may be nested in other loops of
+  /// the reduction, as the count of terms carries over.
   Values loop(const Dim &steps, const Dim &extent, const Dim &termsPerStep,
               mlir::ValueRange sums, Step step);
 
-  /// The whole sums, given what the last loop left.
+  /// The final sums: `sums`, as the last loop left them, plus the totals.
   Values finish(mlir::ValueRange sums);
 
 private:
-  /// Adds the sums to the totals. Both arrays then hold the new totals.
+  /// Adds `sums` to `totals`, and copies the new totals to `parts`.
   void carry(mlir::ValueRange sums);
   Dim read(mlir::Value counter);
   mlir::Value slot(mlir::Value array, mlir::Type element, const Dim &number);
@@ -40,9 +43,11 @@ private:
   /// The terms in a block, or zero if the sums need no blocks.
   int64_t blockLength = 0;
   int64_t lanes = 0;
-  /// On the stack: the terms in the sums, and whether there are totals yet.
+  /// Counters on the stack: how many terms have been added since the last
+  /// `carry`, and whether there has been a `carry` at all.
   mlir::Value pending, hasTotals;
-  /// On the stack, with a vector for each sum.
+  /// Arrays on the stack, with a vector for each sum: `parts` in the sums' own
+  /// type, and `totals` in float64.
   mlir::Value parts, totals;
 };
 

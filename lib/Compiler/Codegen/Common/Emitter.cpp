@@ -192,8 +192,8 @@ Value Emitter::emitAtom(const Atom &atom) {
                                 : binary<arith::MaxSIOp>(lhs, rhs);
 }
 
-/// The term with the newest variable is added last, so that the rest is the
-/// same throughout that variable's loop.
+/// Adds the term with the newest variable last, so that the sum of the other
+/// terms is invariant in that variable's loop and can be hoisted from it.
 Value Emitter::emitSum(const Dim &dim) {
   auto age = [&](const Term &term) {
     int64_t newest = -1;
@@ -321,9 +321,9 @@ Type Emitter::pointerType() const {
 Value Emitter::addressAt(Value base, Type element, const Dim &index) {
   if (index == 0)
     return base;
-  // The constant comes last, to become the displacement of an instruction.
-  // Before it comes what no loop changes, so that the rows of a tile share the
-  // rest even if their stride is unknown.
+  // Add the constant last, so that it becomes an instruction's displacement.
+  // Add the terms of symbols alone just before it, so that the rows of a tile
+  // share the rest of the address even if their stride is unknown.
   Dim last = index.constant();
   if (last == 0 && !isVector(index))
     last = invariantPartOf(index);

@@ -54,10 +54,12 @@ public:
   /// Whether an expression holds a variable that is a vector.
   bool isVector(const Dim &dim) const;
   mlir::Value emit(const Dim &dim);
-  /// Whether no condition is negative. Null if that is certain.
+  /// An i1 that is true if no condition is negative, or null if that is known
+  /// at compile time.
   mlir::Value allHold(llvm::ArrayRef<Dim> conditions);
 
-  /// The value that `make` gave for the same key, if that is still in scope.
+  /// Calls `make`, unless a value that was made for the same `kind` and `key`
+  /// is still in scope, in which case it returns that value.
   mlir::Value reuse(const void *kind, const Dims &key,
                     llvm::function_ref<mlir::Value()> make);
   /// Ends the scope of everything that `reuse` knows.
@@ -105,7 +107,7 @@ public:
   mlir::Value field(mlir::Value structure, size_t offset, mlir::Type type);
   /// Stack space for `count` pointers or int64s, reserved once a call.
   mlir::Value stackArray(size_t count);
-  /// Writes pointers or int64s to an array, and returns that.
+  /// Writes pointers or int64s to `array`, and returns `array`.
   mlir::Value fill(mlir::Value array, mlir::ValueRange elements);
   /// Calls the entry at a byte offset of a `KilnApi`.
   mlir::Value callApi(mlir::Value api, size_t entry, mlir::ValueRange arguments,

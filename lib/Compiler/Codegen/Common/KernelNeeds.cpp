@@ -10,7 +10,8 @@ using namespace mlir;
 namespace kiln::codegen {
 namespace {
 
-/// The ops that one core would run without vectors.
+/// The estimated cost of a loop nest in scalar operations, with maths functions
+/// and memory accesses counted as several.
 Dim workOf(prim::LoopsOp loops, bool isStage) {
   constexpr int64_t kFunctionWork = 16;
   constexpr int64_t kMemoryWork = 4;

@@ -10,7 +10,8 @@ namespace kiln::codegen {
 /// The tensors that a launch passes memory for, in order.
 llvm::SmallVector<mlir::Value> buffersOf(exec::KernelOp kernel);
 
-/// The tensors of a stitched kernel that exist for one row only.
+/// Where a stitched kernel keeps its intermediate tensors. Only the current row
+/// of each exists, in the worker's scratch memory.
 struct ScratchLayout {
   explicit ScratchLayout(exec::KernelOp kernel);
 
@@ -23,7 +24,8 @@ struct ScratchLayout {
 Dim cyclesOf(prim::LoopsOp stage, const Target &target);
 Dim cyclesOf(exec::KernelOp kernel, const Target &target);
 
-/// What `KernelLaunch` reports.
+/// The floating-point operations and the bytes of memory traffic of one launch,
+/// which a profile reports in `KernelLaunch`.
 Dim flopsOf(exec::KernelOp kernel);
 Dim trafficOf(exec::KernelOp kernel);
 

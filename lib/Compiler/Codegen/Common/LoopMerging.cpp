@@ -7,7 +7,8 @@ using namespace mlir;
 namespace kiln::codegen {
 namespace {
 
-/// Whether every expression is a function of `outer * extent + inner`.
+/// Whether the loop `outer` can merge with the next one in: every expression
+/// uses their indices i and j only as `i * extent + j`.
 bool walkAsOne(prim::LoopsOp loops, size_t outer) {
   Dims indices = loops.getLoopIndices();
   const Dim &extent = loops.getExtents()[outer + 1];

@@ -63,7 +63,8 @@ private:
   Value number(float value) { return constant(real, b.getF32FloatAttr(value)); }
   Value fma(Value x, Value y, Value z) { return make<math::FmaOp>(x, y, z); }
 
-  /// These let a NaN through, and are one instruction on x86.
+  /// Unlike a minimum or maximum op, these clamps both let a NaN through and
+  /// are one instruction on x86.
   Value atMost(Value x, float limit) {
     return bound(arith::CmpFPredicate::OLT, x, number(limit));
   }
@@ -87,7 +88,7 @@ private:
   /// 128 have the bits of zero and of infinity, which are then the results.
   Value expWithin(Value x) {
     constexpr float kLn2High = 0.693359375F, kLn2Low = -2.12194440e-4F;
-    // Adding it leaves a biased exponent in the low bits.
+    // Adding this to n leaves n's biased exponent in the float's low bits.
     constexpr float kToExponent = (1 << 23) + 127;
     constexpr int kFractionBits = 23;
     Value n = make<math::FloorOp>(
@@ -119,7 +120,7 @@ LogicalResult expand(Op op, PatternRewriter &rewriter) {
 } // namespace
 
 void populatePolynomials(RewritePatternSet &patterns) {
-  // Above that of calls to the C library.
+  // A higher benefit than that of the patterns that call the C library.
   constexpr unsigned kBenefit = 2;
   patterns.add(expand<math::ExpOp, &Expander::exp>, kBenefit);
   patterns.add(expand<math::ErfcOp, &Expander::erfc>, kBenefit);

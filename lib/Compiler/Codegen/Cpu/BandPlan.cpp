@@ -36,11 +36,13 @@ std::optional<std::pair<int64_t, int64_t>> reachOf(const Dim &taps) {
   return reach;
 }
 
-/// What a band needs of `producer`, for one load by `consumer`.
+/// `producer` as a member, with the rows that a band needs of it for one `load`
+/// in `consumer`. Absent if the load does not follow the consumer's rows.
 std::optional<Member> follow(Member consumer, prim::LoadOp load,
                              prim::MapOp producer) {
   Dims index = load.getIndex(), loops = consumer.stage.getLoopIndices();
-  // The one position that depends on a loop, unless that is the innermost.
+  // The only axis of the load's index that depends on `loop`. Absent if there
+  // is none, if there are several, or if it is the innermost.
   auto axisOf = [&](const Dim &loop) -> std::optional<size_t> {
     auto depends = [&](const Dim &each) { return each.dependsOn(loop); };
     if (llvm::count_if(index, depends) != 1 || depends(index.back()))
@@ -73,7 +75,8 @@ std::optional<Member> follow(Member consumer, prim::LoadOp load,
   return member;
 }
 
-/// What a band needs of `producer`, if only members read it, and they agree.
+/// `producer` as a member, with the rows that all its loads need together.
+/// Absent unless only members read it, all along the same axes and stride.
 std::optional<Member> join(ArrayRef<Member> members, prim::MapOp producer) {
   std::optional<Member> joined;
   for (Operation *user : producer->getUsers()) {
@@ -117,7 +120,7 @@ bool grow(SmallVectorImpl<Member> &members) {
   return best.has_value();
 }
 
-/// A member's share of one iteration of the outer loops.
+/// What a member costs for one iteration of its outer loops, such as one image.
 struct Costs {
   Costs(Member member, const Target &target) : member(member) {
     prim::MapOp stage = member.stage;
@@ -149,9 +152,10 @@ struct Costs {
 
   Member member;
   double rows, rowBytes, rowCycles;
-  /// What every band reads.
+  /// The bytes of the operands that every band reads again in full.
   double weightBytes = 0;
-  /// Of a contraction, how many of its tile's rows each row gives.
+  /// For a contraction, how many rows of the matrix product one row of the
+  /// member makes, such as the pixels in a row of an image.
   std::optional<double> tileRowsPerRow;
 };
 
@@ -162,7 +166,7 @@ double gainOf(ArrayRef<Costs> all, int64_t height, const Target &target,
   constexpr double kCyclesToSpill = 0.12, kCyclesToRead = 0.02;
   constexpr double kMinTileRows = 16, kShareOfCache = 0.6;
   Member root = all.front().member;
-  // An unknown batch must do well if it is one.
+  // Count an unknown batch as one, so that banding pays even for the smallest.
   double slices = 1;
   for (size_t axis : root.outerAxes)
     if (Dim extent = root.stage.getExtents()[axis]; extent.isConstant())
@@ -186,7 +190,8 @@ double gainOf(ArrayRef<Costs> all, int64_t height, const Target &target,
   return footprint > kShareOfCache * target.cacheBytes ? 0 : gain;
 }
 
-/// The ways to cut `root` that follow the layout of what it reduces.
+/// The candidates for the root's outer axes and row axis. They follow the order
+/// of the axes of each computed tensor that its reduction reads.
 SmallVector<Member> cutsOf(prim::MapOp root) {
   SmallVector<Member> cuts;
   Dims loops = root.getLoopIndices();

@@ -1,5 +1,6 @@
-// Which stages to compute band by band, so that what passes between them stays
-// in one core's cache.
+// Chooses chains of stages to compute one band, or a few rows, at a time, so
+// that the tensors between the stages stay in one core's cache. A chain's
+// stages are its members, and the last of them is its root.
 
 #pragma once
 
@@ -10,7 +11,7 @@ namespace kiln::codegen {
 
 struct BandPlan {
   struct Member {
-    /// How many of its rows a band of `height` rows of the root needs.
+    /// How many rows of this member a band of `height` rows of the root needs.
     int64_t rowsFor(int64_t height) const {
       return stride * (height - 1) + last - first + 1;
     }

@@ -20,7 +20,8 @@ namespace {
 
 using Member = BandPlan::Member;
 
-/// Puts what `original` has for each of a member's loops in the banded order.
+/// Reorders `original`, which has an entry for each of a member's loops, as
+/// [outer axes..., band, row, other axes...].
 Dims reorder(const Member &member, ArrayRef<Dim> original, const Dim &band,
              const Dim &row) {
   Dims banded;
@@ -72,7 +73,8 @@ private:
         index[from.constant()] = loop;
     const Dim &band = own[member.outerAxes.size()];
     Dim row = startOf(member, band) + index[member.rowAxis];
-    // A row in the padding repeats its neighbour, and nothing reads it.
+    // A row that falls in the padding is computed as the nearest real row, to
+    // keep its loads in bounds. Nothing reads the result.
     Dims inside = index;
     inside[member.rowAxis] =
         min(max(row, 0), stage.getExtents()[member.rowAxis] - 1);

@@ -21,7 +21,8 @@ struct Convolution {
   int64_t tapAt(int side, int64_t position) const {
     return isFlipped[side] ? kTaps - 1 - position : position;
   }
-  /// An element of the padded input, which is zero past what is ever read.
+  /// Loads an element of the padded input. It is zero beyond the last window,
+  /// where Winograd's tiles may overhang the image.
   mlir::Value pixel(mlir::ImplicitLocOpBuilder &builder, const Dim &image,
                     const Dim &y, const Dim &x, const Dim &channel);
   /// An element of the filter, by its taps, depth and column.

@@ -1,5 +1,6 @@
-// Each phase is a function of its own, whose parameters tell LLVM that the
-// buffers do not overlap. That would be untrue across a barrier.
+// A phase is the part of a kernel between two barriers. Each is a function of
+// its own, whose `noalias` parameters tell LLVM that nothing else touches the
+// buffers. That would be untrue across a barrier, as other workers write them.
 
 #include "lib/Compiler/Codegen/Cpu/KernelEmitter.h"
 
@@ -14,11 +15,12 @@ using namespace mlir;
 namespace kiln::codegen {
 namespace {
 
-/// The parameters of a phase. Those after them are the buffers.
+/// The first parameters of a phase's function. The buffers follow them.
 enum Parameter { kSymbols, kWorker, kScratch, kNumParameters };
 
-/// The stage with the most arithmetic among those that read only what is in
-/// the cache, if the kernel goes through much more than fits there.
+/// The stage of a stitched kernel whose arithmetic can best hide prefetches:
+/// the costliest middle stage without a reduction. Null if the kernel is
+/// banded, or its traffic is not much larger than the cache.
 prim::LoopsOp chooseToPrefetch(exec::KernelOp kernel, const Target &target) {
   auto stages = llvm::to_vector(kernel.getOps<prim::LoopsOp>());
   if (transforms::bandedLoopsOf(stages.front()) ||
@@ -50,7 +52,8 @@ void emitRows(Emitter &e, TileEmitter &tiles, exec::KernelOp kernel,
     }
     for (prim::LoopsOp stage : stages) {
       tiles.companions.clear();
-      // It fetches this row of the results, and the next of the arguments.
+      // The chosen stage prefetches this row of the kernel's results, and the
+      // next row of its arguments.
       for (Value buffer : buffersOf(kernel))
         if (stage == prefetcher &&
             product(prim::shapeOf(buffer)) == product(stage.getExtents()))
@@ -78,7 +81,8 @@ LLVM::LLVMFuncOp emitPhase(exec::KernelOp kernel, prim::LoopsOp stage,
   for (unsigned i = 0; i < function.getNumArguments(); ++i)
     function.setArgAttr(i, LLVM::LLVMDialect::getNoAliasAttrName(),
                         builder.getUnitAttr());
-  // This lets the symbols be read ahead of loops that may not run.
+  // `dereferenceable` lets LLVM hoist the loads of symbols out of loops that
+  // may not run.
   if (auto bytes =
           static_cast<int64_t>(kernel.getNumDims() * sizeof(int64_t))) {
     function.setArgAttr(kSymbols,

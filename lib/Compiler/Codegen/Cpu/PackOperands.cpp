@@ -1,6 +1,7 @@
-// A tile reads the vectors of a contraction fastest from a copy that is laid
-// out in the order of its reads: [other loops][panel][reduction][column]. The
-// copy is an ordinary map, so that of weights is hoisted like any invariant.
+// A tile reads an operand of a contraction fastest from a copy that is laid out
+// in the order of its reads: [other loops][panel][reduction][column], where a
+// panel is as many columns as the tile is wide. The copy is an ordinary map, so
+// a copy of weights moves to @prepare like any other invariant.
 
 #include "lib/Compiler/Codegen/Common/LoopMerging.h"
 #include "lib/Compiler/Codegen/Passes.h"
@@ -51,7 +52,8 @@ struct Operand {
     constexpr int64_t kReadsToRepayTransposing = 4;
     constexpr int64_t kReadsToRepayCopying = 48;
     constexpr int64_t kShortStride = 8; // In vectors.
-    // A gather is slow enough to repay a copy that repeats some elements.
+    // A strided load is so slow that packing pays even if the copy repeats
+    // elements, and so is larger than its source.
     int64_t growth = isContiguousIn(load, column) ? 1 : 4;
     Dim offset = load.getOffset();
     Dim elements = product(outer.extents) * product(inner.extents) * width;

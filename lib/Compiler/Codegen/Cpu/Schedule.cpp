@@ -8,14 +8,15 @@ using namespace kiln::transforms;
 namespace kiln::codegen {
 namespace {
 
-/// Each row may need an address register.
+/// A tile's height is limited because each row may need an address register.
 constexpr int64_t kMaxRows = 8;
 constexpr int64_t kMaxVectors = 8;
 /// Enough tasks for the workers' shares to come out even.
 constexpr int64_t kMinTasks = 32;
 constexpr int64_t kMaxElementwiseBlock = 4096;
 
-/// The extent to plan for. The estimate of a difference may be below one.
+/// The size to assume for an extent. It is at least one, which the estimate of
+/// a difference such as `s0 - s1` is not.
 int64_t planned(const Dim &extent) {
   return std::max<int64_t>(estimate(extent), 1);
 }
@@ -59,8 +60,8 @@ struct Operands {
   int64_t perElement = 0, perRow = 0, perVector = 0;
 };
 
-/// The innermost loop along which the tile would share a vector, or else the
-/// second innermost.
+/// The loop that gives a tile its rows: the innermost one whose iterations load
+/// the same vectors, or else the stage's second innermost.
 std::optional<size_t> chooseRowAxis(prim::LoopsOp stage, size_t fixed) {
   Dims indices = stage.getLoopIndices();
   if (indices.size() < fixed + 2)
@@ -89,12 +90,13 @@ void chooseTile(prim::LoopsOp stage, const Target &target, Schedule &schedule) {
              operands.cycles(count, width % vectors);
     };
     int64_t whole = height / rows;
-    // An edge costs compile time too.
+    // A tile for an edge is more code to compile, so favour sizes that divide.
     return (whole * across(rows) + across(height % rows)) *
            (height % rows ? 1.02 : 1) * (width % vectors ? 1.02 : 1);
   };
   // An unknown width needs several kinds of tile, each with an address for each
-  // row, and is likeliest to be a multiple of a power of two.
+  // row, so keep the tile small. Such a width is assumed above to be a multiple
+  // of a power of two, which is the likeliest case.
   constexpr int64_t kMaxSideOfUnknownWidth = 4;
   bool isKnown = extents.back().isConstant();
   int64_t maxRows = isKnown ? kMaxRows : kMaxSideOfUnknownWidth;
@@ -142,7 +144,8 @@ void chooseTraversal(prim::LoopsOp stage, const Target &target, size_t fixed,
     schedule.streamed = weights;
 }
 
-/// The loop along which a load is contiguous, if it is not along the innermost.
+/// An outer loop along which some load is contiguous, though it is strided
+/// along the innermost loop. Tiles can then read vectors and transpose them.
 std::optional<size_t> findTransposition(prim::LoopsOp stage, size_t fixed,
                                         int64_t lanes) {
   Dims indices = stage.getLoopIndices();
@@ -193,8 +196,8 @@ void chooseBlocks(prim::LoopsOp stage, const Target &target, size_t fixed,
     schedule.tilesPerBlock = limit;
 }
 
-/// A task goes through the whole of the ordered loop, for one element or for a
-/// block of neighbours.
+/// The schedule of an ordered scatter. Each task runs the whole ordered loop,
+/// for one element or for a block of neighbouring elements.
 Schedule orderedScheduleOf(prim::LoopsOp stage, const Target &target) {
   constexpr int64_t kVectorsPerBlock = 16;
   Dim offset = cast<prim::StoreOp>(stage.getBlock().back()).getOffset();
@@ -214,7 +217,8 @@ Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
     schedule.rowAxis = chooseRowAxis(stage, fixed);
     if (!takePackedTile(stage, schedule))
       chooseTile(stage, target, schedule);
-    // An image has few such rows, whereas a matrix may have no others.
+    // Leftover rows are a small part of a convolution, so they may be slow. In
+    // a matrix product with few rows they may be all the work.
     schedule.hasNarrowEdge = reductionOf(stage).getExtents().size() > 1 &&
                              !stage.getExtents().back().isConstant();
   } else if (auto axes =

@@ -11,24 +11,27 @@ namespace kiln::codegen {
 /// that they were packed for.
 constexpr llvm::StringLiteral kTileAttr = "cpu.tile";
 
-/// The innermost loop runs along the vectors of a tile. Neighbouring tiles make
-/// a block, and one block of one tile's rows is a task.
+/// How one stage runs on the CPU. A tile is `rows` by `vectors` vectors, which
+/// lie along the innermost loop. `tilesPerBlock` tiles side by side make a
+/// block. A task, the unit that workers share out, is one block wide and one
+/// tile high.
 struct Schedule {
   int64_t tileWidth() const { return vectors * lanes; }
 
   int64_t lanes = 1;
-  /// If not, a task is a single element.
+  /// Whether the stage runs in tiles. If not, a task is a single element.
   bool tiled = true;
-  /// Whether the vectors lie along reductions instead.
+  /// Whether vectors lie along the reductions instead of the innermost loop.
   bool horizontal = false;
   /// The loop that gives a tile its rows, which share the vectors they load.
   std::optional<size_t> rowAxis;
   int64_t rows = 1;
   int64_t vectors = 1;
-  /// Whether the rows that an unknown height leaves over go a vector at a time,
-  /// which spares compiling one kind of tile.
+  /// Whether the rows that are left over below the last whole tile, when the
+  /// height is unknown, go one vector at a time. That saves compiling a tile of
+  /// one row and full width.
   bool hasNarrowEdge = false;
-  /// The loops that a tile takes whole.
+  /// The loops whose every iteration is in each tile; see `kUnrolledAttr`.
   llvm::SmallVector<size_t, 2> unrolled;
   /// Whether a tile reads along its rows, and transposes that in registers.
   bool transposes = false;
@@ -36,12 +39,14 @@ struct Schedule {
   /// Whether one block goes through all the rows before the next block starts,
   /// which keeps its share of the weights in cache.
   bool blocksOutermost = false;
-  /// The loops that choose other weights, and so go outside the blocks.
+  /// The loops whose iterations each have their own weights, as the batch of a
+  /// batched product does. They go outside the loop over blocks.
   llvm::SmallVector<size_t, 2> batchAxes;
   /// Whether each worker keeps to the same rows in every block, if there are
-  /// enough. It then reads what it wrote in the kernel before.
+  /// enough rows. The worker then reads what it wrote in the kernel before.
   bool sharesRows = false;
-  /// If not null, packed weights, of which a block prefetches the next one's.
+  /// The load of packed weights, if each block is to prefetch the next block's
+  /// weights. Otherwise null.
   prim::LoadOp streamed;
 };
 
@@ -49,7 +54,7 @@ struct Schedule {
 Schedule scheduleOf(prim::LoopsOp stage, const Target &target,
                     size_t fixed = 0);
 
-/// The same, but never horizontal. There must be a loop to schedule.
+/// As `scheduleOf`, but never `horizontal`. There must be a loop to schedule.
 Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
                          size_t fixed = 0);
 

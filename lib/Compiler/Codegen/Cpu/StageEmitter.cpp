@@ -1,5 +1,6 @@
-// An edge whose size is known gets a tile of just that size. Any other is
-// covered by tiles of one row, or of one masked vector.
+// Emits the loops that take tiles across a stage. An edge, which is what whole
+// tiles leave over, gets a tile of just its size if that is known. Otherwise it
+// is covered by tiles of one row, or of one masked vector.
 
 #include "lib/Compiler/Codegen/Cpu/StageEmitter.h"
 
@@ -16,7 +17,7 @@ Dim countWorkers(Emitter &e, Value worker) {
       e.field(worker, offsetof(KilnWorker, count), e.builder.getI64Type()));
 }
 
-/// The range of `total` tasks that is the worker's, or all if that is null.
+/// The worker's range of `total` tasks, or all of them if `worker` is null.
 std::pair<Dim, Dim> shareOf(Emitter &e, const Dim &total, Value worker) {
   if (!worker)
     return {0, total};
@@ -32,7 +33,8 @@ std::pair<Dim, Dim> shareOf(Emitter &e, const Dim &total, Value worker) {
   return {begin, start(id + 1)};
 }
 
-/// The indices of a task, each as one variable.
+/// Turns a task's number into an index of `extents`. Each position becomes one
+/// variable, so that later expressions do not repeat its divisions.
 Dims split(Emitter &e, const Dim &task, ArrayRef<Dim> extents) {
   Dims index = delinearize(task, extents);
   for (auto [position, extent] : llvm::zip(index, extents))
@@ -95,8 +97,9 @@ private:
       position[axis] = index;
   }
 
-  /// The tasks are a table with a line for each block. A worker has a run of
-  /// them, or else the same run in every line.
+  /// Emits the tasks as a table, with a line for each index of `outer`, which
+  /// holds the blocks. A worker takes one contiguous run of the whole table or,
+  /// with `sharesRows` and long enough lines, the same run in every line.
   void emitByBlocks(const Axes &outer, const Axes &inner, Value worker) {
     constexpr int64_t kMinTasksToShare = 4;
     Dims lines = countsOf(outer), tasks = countsOf(inner);
@@ -127,8 +130,9 @@ private:
            emitLine);
   }
 
-  /// Each of the `count` tasks that use a panel prefetches a part of the one a
-  /// block later, a little with each step of its reduction.
+  /// What one task prefetches of the next block's weights. The `count` tasks
+  /// that use a panel each fetch a part of the panel one block later, a little
+  /// with each step of the reduction.
   TileEmitter::LookAhead shareOfNextBlock(const Dim &task, const Dim &count,
                                           const Dim &mostTasks) {
     prim::LoadOp weights = schedule.streamed;

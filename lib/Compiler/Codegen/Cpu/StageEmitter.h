@@ -11,8 +11,9 @@ void forEachTask(Emitter &emitter, llvm::ArrayRef<Dim> extents,
                  mlir::Value worker,
                  llvm::function_ref<void(const Dims &)> body);
 
-/// Emits the loops of a stage under its schedule. Its leading loops are at
-/// `fixed`. The work is shared as in `forEachTask`.
+/// Emits the loops of a stage under its schedule. `fixed` gives the indices of
+/// its leading loops, which the caller runs. Workers share the rest as in
+/// `forEachTask`.
 void emitStage(Emitter &emitter, TileEmitter &tiles, prim::LoopsOp stage,
                const Target &target, llvm::ArrayRef<Dim> fixed,
                mlir::Value worker);

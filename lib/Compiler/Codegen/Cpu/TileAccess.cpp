@@ -101,10 +101,10 @@ bool TileEmitter::isContiguous(const Dim &offset, const Lanes &lanes) const {
   return lanes.count && !e.isVector(offset - lanes.number);
 }
 
-/// Padding costs no branch and no mask: the address is either the element's, or
-/// one in an array of fill values. That array is long enough for the choice to
-/// be made outside the innermost loop and once for all rows, where the
-/// conditions allow.
+/// The address for a padded load: the element's if `inside`, and otherwise one
+/// in an array of fill values, so padding costs no branch and no mask. The
+/// array spans the loops that the conditions do not depend on, so the choice
+/// can be made outside the innermost loop and once for all the tile's rows.
 Value TileEmitter::paddedAddress(prim::LoadOp op, Point &point, Value inside,
                                  const Dim &offset) {
   constexpr int64_t kMaxFill = 8192;
@@ -195,7 +195,7 @@ void TileEmitter::loadTransposed(prim::LoopsOp stage, size_t rowAxis,
 
     SmallVector<Value> vectors;
     for (int64_t lane = 0; lane < lanes.count; ++lane) {
-      // The lanes that are not active repeat one that is.
+      // An inactive lane repeats the last active one, to stay in bounds.
       Dims own = llvm::map_to_vector<4>(exprs, [&](const Dim &expr) {
         return expr.substitute(lanes.number, min(lane, lanes.active - 1));
       });
@@ -213,7 +213,7 @@ void TileEmitter::loadTransposed(prim::LoopsOp stage, size_t rowAxis,
   }
 }
 
-/// The address need not be valid.
+/// A prefetch never faults, so `offset` may lie outside the tensor.
 void TileEmitter::prefetch(Value tensor, const Dim &offset) {
   constexpr int kRead = 0, kSecondLevel = 2, kData = 1;
   const Storage &memory = storage.at(tensor);

@@ -1,5 +1,5 @@
-// Values are emitted when they are first asked for, so each point's epilogue
-// stands in one piece and needs few registers.
+// A value is emitted when it is first asked for, so each point's epilogue is
+// finished before the next one's starts, and needs few registers.
 
 #include "lib/Compiler/Codegen/Cpu/TileEmitter.h"
 
@@ -23,9 +23,9 @@ SmallVector<Point, 0> at(ArrayRef<Point> points, Value loop, const Dim &index) {
   return moved;
 }
 
-/// How often a loop of a nest runs. The outermost whose extent is unknown is
-/// skipped if the nest is empty, so that the sums need no way around the
-/// others.
+/// The trip count of one loop of a nest. If any extent is zero, it is the
+/// outermost loop of unknown extent that runs zero times. The loops inside it
+/// then always run, so LLVM needs no path that takes the sums around them.
 Dim stepsOf(ArrayRef<Dim> extents, size_t axis) {
   Dim steps = extents[axis];
   if (steps.isConstant())
@@ -37,8 +37,9 @@ Dim stepsOf(ArrayRef<Dim> extents, size_t axis) {
   return steps;
 }
 
-/// The order of a reduction is free, and so is the sign of a zero extremum.
-/// Leaving that alone saves x86 half its instructions.
+/// Combines a sum with a term. A vector maximum or minimum propagates NaN, but
+/// does not order -0 and +0: a reduction may give either, and ordering them
+/// would double the instructions on x86.
 Value combine(ImplicitLocOpBuilder &builder, arith::AtomicRMWKind kind,
               Value sum, Value term) {
   using arith::CmpFPredicate;
@@ -83,7 +84,8 @@ void TileEmitter::emitTile(prim::LoopsOp stage, MutableArrayRef<Point> points,
   Dim offset = scatterStore
                    ? scatterStore.getOffset()
                    : linearize(stage.getLoopIndices(), stage.getExtents());
-  // Column by column, so that what a column shares, such as a bias, is brief.
+  // Go column by column, so that a value that a column shares, such as a bias,
+  // holds a register only briefly.
   for (size_t column = 0; column < width; ++column) {
     for (size_t i = column; i < points.size(); i += width) {
       for (const auto &[tensor, distance] : companions)
@@ -332,7 +334,8 @@ Value TileEmitter::reduceAlongVectors(prim::ReduceOp reduce,
   Values sums = blocks.finish(emitNest(
       {reduce, rows, blocks, rounds + steps, addRow}, 0, point, initial));
 
-  // Halving keeps the tree shallow, and needs no fast-math flag.
+  // Reduce the lanes by combining halves. That keeps the chain of dependent
+  // operations short, and needs no fast-math flag.
   auto join = [&](Value a, Value b) {
     return combine(builder, reduce.getKind(), a, b);
   };

@@ -8,7 +8,8 @@
 
 namespace kiln::codegen {
 
-/// The lanes of a vector, of which the first `active` count.
+/// The lanes of a vector. Only the first `active` hold elements; the rest are
+/// masked off.
 struct Lanes {
   /// Zero if there is no vector.
   int64_t count = 0;
@@ -22,8 +23,8 @@ struct Point {
   /// The position in each enclosing loop, in the emitter's variables.
   llvm::SmallDenseMap<mlir::Value, Dim, 8> indices;
   Lanes lanes;
-  /// What the values of the body have become. One that is the same in every
-  /// lane stays a scalar.
+  /// The emitted value for each value of the stage's body. A value that is the
+  /// same in every lane stays a scalar.
   llvm::DenseMap<mlir::Value, mlir::Value> values;
 };
 
@@ -53,27 +54,28 @@ public:
 
   llvm::DenseMap<mlir::Value, Storage> storage;
   std::optional<LookAhead> lookAhead;
-  /// Tensors of the stage's shape. Each point prefetches the element that is so
-  /// far after its own.
+  /// Tensors of the stage's shape to prefetch, each with a distance: a point
+  /// prefetches the element at its own offset plus that distance.
   llvm::SmallVector<std::pair<mlir::Value, Dim>, 2> companions;
   /// If not zero, reductions run along vectors of this many lanes.
   int64_t reductionLanes = 0;
 
   Lanes makeLanes(int64_t count, const Dim &active);
   /// Computes and stores the points, which are rows of `width` points each. A
-  /// reduction whose value they have is not computed again.
+  /// reduction that is already in the points' `values` is not computed again.
   void emitTile(prim::LoopsOp stage, llvm::MutableArrayRef<Point> points,
                 size_t width);
 
-  /// Gives points that are one vector each, along a loop of the stage, the
-  /// values of the loads that `readsAcross` them.
+  /// Emits the loads for which `readsAcross` holds as vectors along `rowAxis`,
+  /// transposes them, and puts the results in the points' `values`. There is
+  /// one point for each row of the tile.
   void loadTransposed(prim::LoopsOp stage, size_t rowAxis,
                       llvm::MutableArrayRef<Point> points);
 
   mlir::Value valueAt(mlir::Value value, Point &point);
   /// An expression of the body, in the emitter's variables.
   Dim resolve(const Dim &expr, Point &point);
-  /// `sum` with the term of one iteration of a reduction.
+  /// Combines `sum` with the reduction's term at `point`.
   mlir::Value accumulate(prim::ReduceOp reduce, mlir::Value sum, Point point);
   mlir::Value identityOf(prim::ReduceOp reduce, int64_t lanes);
 

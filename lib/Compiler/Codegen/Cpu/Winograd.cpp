@@ -23,9 +23,10 @@ namespace {
 struct Rewriter : Convolution {
   /// The side of the best tile, or zero if the direct sum is about as fast.
   int64_t chooseTile(const Target &target, bool hasFixedFilter) const;
-  /// `isSpoilt` is a symbol that nothing else uses.
+  /// Replaces the stage. `isSpoilt` is an unused symbol, for `WinogradGuard`.
   void rewrite(int64_t tile, const Dim &isSpoilt);
-  /// `image` has the stage's elements, and perhaps more past its edges.
+  /// Replaces the stage's elements by loads from `image`, which holds them and
+  /// may be larger where tiles overhang the edges.
   void replaceBy(Value image);
 };
 
@@ -35,7 +36,7 @@ int64_t Rewriter::chooseTile(const Target &target, bool hasFixedFilter) const {
   constexpr double kMinGain = 1.15, kMinCycles = 1e5,
                    kMaxFilterBytes = 24 << 20;
   double lanes = target.vectorBytes / 4.0;
-  // An unknown batch must not cost more memory, or time, than one of one.
+  // Count an unknown batch as one, so that even the smallest gains.
   double images = batch.extent.isConstant() ? batch.extent.constant() : 1;
   double inputs = std::ceil(depth.extent.constant() / lanes);
   double outputs = std::ceil(column.extent.constant() / lanes);
@@ -55,7 +56,7 @@ int64_t Rewriter::chooseTile(const Target &target, bool hasFixedFilter) const {
     int64_t products = (side + kTaps - 1) * (side + kTaps - 1);
     double transformed = products * (countTiles(side) * (inputs + outputs) +
                                      (hasFixedFilter ? 0 : vectors));
-    // Moving them costs more once they are far larger than the core's cache.
+    // The transformed tensors cost more to move if they far exceed the cache.
     bool spills = transformed * target.vectorBytes > 4 * target.cacheBytes;
     double cycles =
         multiplying(side, products) + (spills ? 20 : 9) * transformed;
@@ -125,7 +126,8 @@ void Rewriter::rewrite(int64_t tile, const Dim &isSpoilt) {
           return load(products, {i, j, at[0], at[1], at[3], at[5]});
         };
         Value sum = transform.ofProducts(element, at[2], at[4]);
-        // What lies past the edge repeats the edge's epilogue, and is not used.
+        // Where a tile overhangs the image, clamp the epilogue's index to keep
+        // its loads in bounds. Those results are not used.
         Dims place{at[0], min(at[1] * tile + at[2], places[0].extent - 1),
                    min(at[3] * tile + at[4], places[1].extent - 1), at[5]};
         Value result = prim::inlineBody(
@@ -191,7 +193,8 @@ struct WinogradPass : impl::WinogradPassBase<WinogradPass> {
           chosen.emplace_back(stage, tile);
       });
       int64_t symbols = chosen.empty() ? 0 : exec::countSymbols(function);
-      // One rewrite may replace the loads of the next.
+      // Match again, as an earlier rewrite may have replaced this stage's
+      // loads.
       for (auto [stage, tile] : chosen)
         if (std::optional<Convolution> found = Convolution::match(stage))
           Rewriter{*found}.rewrite(tile, Dim::size(symbols++));

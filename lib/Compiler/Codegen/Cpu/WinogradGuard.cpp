@@ -11,7 +11,7 @@ using namespace kiln::transforms;
 namespace kiln::codegen {
 namespace {
 
-/// Beside a number of this size, float32 has no room for one of size one.
+/// From this magnitude on, adding one to a float32 may leave it unchanged.
 constexpr float kHuge = 1 << 24;
 
 /// The bits of a float32 without its sign. As integers they have the order of
@@ -45,7 +45,7 @@ Value greatestMagnitude(
 } // namespace
 
 void WinogradGuard::inspectOperands(ImplicitLocOpBuilder &builder) {
-  // The loops follow the filter's memory.
+  // Order the loops so that the innermost is contiguous in the filter.
   bool swaps = !isContiguousIn(filter, column.index);
   Dims sides{depth.extent, column.extent};
   Value ofFilter = greatestMagnitude(
@@ -81,7 +81,8 @@ Value WinogradGuard::repair(ImplicitLocOpBuilder &builder, Value image,
                               Dims{isSpoilt * batch.extent, places[0].extent,
                                    places[1].extent, column.extent},
                               /*ordered=*/false);
-  // It seldom runs, so it gets a tile that compiles quickly, and no packing.
+  // The direct sum seldom runs, so give it a tile that compiles quickly. Having
+  // a tile also keeps `cpu-pack-operands` from packing for it.
   direct->setAttr(kTileAttr, builder.getDenseI64ArrayAttr({1, 4}));
   prim::enterBody(builder, direct);
   Dims named{batch.index, places[0].index, places[1].index, column.index};

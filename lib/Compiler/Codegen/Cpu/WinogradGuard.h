@@ -12,8 +12,9 @@ namespace kiln::codegen {
 struct WinogradGuard : Convolution {
   /// Sets `isSpoilt` to one if an operand is huge or not finite, or else zero.
   void inspectOperands(mlir::ImplicitLocOpBuilder &builder);
-  /// `image`, with the direct sums if `isSpoilt`. It has `shape`, whatever its
-  /// type: the stage's elements, and perhaps more past its edges.
+  /// Returns `image`, overwritten by the direct sums in a run where `isSpoilt`.
+  /// `shape` is the layout of `image`, whatever its type says, and may be
+  /// larger than the stage's where tiles overhang the edges.
   mlir::Value repair(mlir::ImplicitLocOpBuilder &builder, mlir::Value image,
                      const Dims &shape);
 

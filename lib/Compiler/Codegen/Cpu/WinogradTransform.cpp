@@ -24,8 +24,9 @@ std::vector<double> polynomialWith(ArrayRef<double> roots, size_t size) {
 WinogradTransform::WinogradTransform(ImplicitLocOpBuilder &builder,
                                      int64_t outputs)
     : builder(builder) {
-  // The last point, infinity, is left out. These lose less to rounding than the
-  // usual 1 and 2, and their products are still exact.
+  // The interpolation points, except the last, which is infinity. 0.625 and 1.5
+  // lose less to rounding than the usual 1 and 2, and their products are still
+  // exact.
   std::vector<double> points{0, 1, -1};
   if (outputs == 4)
     points = {0, 0.625, -0.625, 1.5, -1.5};

@@ -16,7 +16,8 @@ public:
   WinogradTransform(mlir::ImplicitLocOpBuilder &builder, int64_t outputs);
 
   /// Each gives one element of a square of float32, transformed along both
-  /// sides. It costs what it should only where `row` and `column` are unrolled.
+  /// sides. The code computes every candidate and selects by `row` and
+  /// `column`, so it is cheap only where their loops are unrolled.
   mlir::Value ofInput(Element element, const Dim &row, const Dim &column) {
     return apply(input, element, row, column);
   }
@@ -30,7 +31,8 @@ public:
 private:
   struct Matrix {
     std::vector<std::vector<double>> rows;
-    /// Of each column. Rows have the sums within a group in common.
+    /// A group number for each column. The terms of a group are summed first,
+    /// so that different rows can share that partial sum.
     std::vector<int64_t> groups;
   };
   struct Scaled {

@@ -15,7 +15,8 @@ BlockEmitter::BlockEmitter(Emitter &emitter, LLVM::LLVMFuncOp function,
       scratch(function.getArgument(runtime::kGpuScratch)), function(function),
       checks(std::move(checks)) {
   isThread = true;
-  // With their ranges, LLVM does most index arithmetic in 32 bits.
+  // Given the ranges of the thread and block numbers, LLVM does most index
+  // arithmetic in 32 bits.
   auto below = [&](const Dim &count) {
     auto limit = static_cast<int64_t>(runtime::cuda::kMaxBlocks);
     return LLVM::ConstantRangeAttr::get(

@@ -7,7 +7,8 @@ namespace kiln::codegen::gpu {
 
 constexpr int64_t kWarp = runtime::cuda::kWarpSize;
 
-/// Writes what each thread of a GPU kernel does. Points have no lanes here.
+/// Emits what each thread of a GPU kernel does. A thread works on scalars, so
+/// its points have no vector lanes.
 class BlockEmitter final : public TileEmitter {
 public:
   /// `checks` are the kernel's, in order.
@@ -20,12 +21,12 @@ public:
   Dim thread, block;
   mlir::Value scratch;
 
-  /// `index` as a variable that is known to lie in [0, extent). That must be
-  /// true wherever it is used.
+  /// `index` as a variable that is declared to lie in [0, extent). The caller
+  /// must use the variable only where that is true.
   Dim within(const Dim &index, const Dim &extent);
   /// The index at a row-major offset, which must lie within `extents`.
   Dims split(const Dim &offset, llvm::ArrayRef<Dim> extents);
-  /// `point`, at `index` of the first loops of `loops`.
+  /// `point`, with the leading loops of `loops` set to `index`.
   static Point at(prim::LoopsOp loops, llvm::ArrayRef<Dim> index,
                   Point point = Point());
   /// Shares out [0, count) among `parts` threads, of which this one is `part`.
@@ -37,7 +38,7 @@ public:
   mlir::Value share(mlir::Type element, int64_t count);
   mlir::Value read(mlir::Value array, mlir::Type element, const Dim &index);
   void write(mlir::Value array, const Dim &index, mlir::Value value);
-  /// All the threads of the block must reach it.
+  /// Waits for the block's threads, all of which must reach this barrier.
   void barrier();
   /// The `value` of the lane whose number differs from this one's by the bits
   /// of `mask`. All the threads of the warp must reach it.

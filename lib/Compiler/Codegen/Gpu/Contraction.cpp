@@ -12,10 +12,12 @@ using namespace mlir;
 namespace kiln::codegen::gpu {
 namespace {
 
-/// A block makes a square of `kTile`, and each thread one of `kPatch`.
+/// A block computes a square of side `kTile`, and each thread a square of side
+/// `kPatch`, taking `kDepth` steps of the reduction at a time.
 constexpr int64_t kTile = 64, kPatch = 4, kDepth = 16;
 constexpr int64_t kPatchesAcross = kTile / kPatch;
-/// The padding spreads a column over the banks, and keeps a patch aligned.
+/// The length of a row in shared memory. Its padding spreads a column over the
+/// banks, and keeps each patch aligned.
 constexpr int64_t kPitch = kTile + kPatch;
 static_assert(kPatchesAcross * kPatchesAcross == kThreads);
 
@@ -57,7 +59,8 @@ struct Factor {
 
   Value value;
   SetVector<Value> sources;
-  /// Whether its memory is contiguous along the reduction rather than `axis`.
+  /// Whether the factor's memory is contiguous along the reduction rather than
+  /// along `axis`.
   bool runsAlongDepth;
   Axis axis;
 };
@@ -74,11 +77,13 @@ struct Contraction {
 
   prim::LoopsOp stage;
   prim::ReduceOp reduce;
-  /// That of the rows, and that of the columns.
+  /// The factor that varies with the rows, then the one that varies with the
+  /// columns.
   std::array<Factor, 2> factors;
   Axis batch;
 };
 
+/// Computes `kTile` by `kDepth` elements of a factor into the shared `array`.
 /// Past the end of the reduction both factors are zero, so no NaN is made.
 void Contraction::fill(BlockEmitter &b, const Factor &factor, Value array,
                        const Point &origin, const Dim &first, const Dim &done) {

@@ -26,7 +26,8 @@ Schedule forEachIndex(StringRef name, const Dims &extents,
           }};
 }
 
-/// How many neighbours make one access of 16 bytes or less, which LLVM finds.
+/// How many neighbouring elements each thread takes. LLVM merges their loads
+/// and stores into single accesses of up to 16 bytes.
 int64_t neighboursOf(prim::LoopsOp stage, ArrayRef<Dim> parallel) {
   constexpr int64_t kNeighbours = 4, kMaxOps = 64, kMinElements = 4096;
   bool fits = !parallel.empty() && mod(parallel.back(), kNeighbours) == 0 &&
@@ -36,7 +37,8 @@ int64_t neighboursOf(prim::LoopsOp stage, ArrayRef<Dim> parallel) {
   return fits ? kNeighbours : 1;
 }
 
-/// An ordered scatter that stores `old + term` where it read `old`, if `kept`.
+/// The body of an ordered scatter that adds `term` to the element that it
+/// overwrites. If `kept` is not null, it adds only where `kept` is true.
 struct Addition {
   Value term, kept;
 };
@@ -83,8 +85,8 @@ Schedule scheduleElements(prim::LoopsOp stage) {
               index.insert(index.begin(), step);
             points.push_back(BlockEmitter::at(stage, index));
           }
-          // LLVM joins only accesses that no branch of a maths function
-          // separates.
+          // Emit all the loads first and all the stores last: LLVM cannot merge
+          // accesses across the branches of a maths function.
           for (prim::LoadOp load : stage.getBlock().getOps<prim::LoadOp>())
             for (Point &point : points)
               b.valueAt(load, point);

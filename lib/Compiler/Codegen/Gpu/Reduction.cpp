@@ -10,9 +10,9 @@ using namespace mlir;
 namespace kiln::codegen::gpu {
 namespace {
 
-/// Which threads of a block work on one element. Along a row they are
-/// neighbours, and make up either a warp or the block. Down a column they are a
-/// warp apart.
+/// The threads of a block that reduce one element together. For a reduction
+/// along a row they are neighbours, and make up either a warp or the block. For
+/// one down a column, their numbers are a warp apart.
 struct Team {
   int64_t size;
   bool isRow;
@@ -52,7 +52,8 @@ Value combine(BlockEmitter &b, prim::ReduceOp reduce, Value value, Team team) {
             sum[0], b.read(parts, type,
                            team.isRow ? warp : warp * kWarp + team.number(b)))};
       })[0];
-  // In a loop, the next round writes the same memory.
+  // If this code is in a loop, the next iteration overwrites `parts`, so every
+  // thread must have read it first.
   b.barrier();
   return value;
 }

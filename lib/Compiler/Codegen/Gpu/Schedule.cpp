@@ -9,8 +9,8 @@ using namespace mlir;
 namespace kiln::codegen::gpu {
 namespace {
 
-/// Whether `factor` is a whole matrix of `rows` and `columns` that is stored
-/// transposed. Absent if it is not such a matrix.
+/// Whether `factor` reads a matrix of `sizes` at `index` transposed (true) or
+/// as stored (false). Absent if it does neither.
 std::optional<bool> isTransposed(prim::LoadOp factor, const Dims &index,
                                  const Dims &sizes) {
   if (!factor || factor.getNumConditions())
@@ -23,7 +23,8 @@ std::optional<bool> isTransposed(prim::LoadOp factor, const Dims &index,
   return std::nullopt;
 }
 
-/// Notes it in `launch` if the stage is a matrix product and nothing more.
+/// If the stage is a plain float32 matrix product, records its operands and
+/// sizes in `launch`, so that the runtime may use cuBLAS.
 void findProduct(prim::LoopsOp stage, Launch &launch) {
   auto reduce =
       stage.getBlock().back().getOperand(0).getDefiningOp<prim::ReduceOp>();

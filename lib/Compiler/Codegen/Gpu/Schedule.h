@@ -17,14 +17,16 @@ struct Schedule {
   Dim blocks;
   std::function<void(BlockEmitter &)> emit;
   Dim scratchBytes;
-  /// Whether a thread may use memory that another writes, other than shared.
+  /// Whether a thread may access global memory that another thread writes. If
+  /// so, the buffers that are written cannot be marked `noalias`.
   bool sharesResults = false;
 };
 
-/// Merges the kernel's loops, and chooses the first of those below that fits.
+/// Merges the kernel's loops, and returns the first of the schedules below that
+/// fits it.
 Schedule scheduleOf(exec::KernelOp kernel);
 
-/// A block takes a row through all the stages.
+/// For a stitched kernel: each block takes one row through all the stages.
 Schedule scheduleRows(exec::KernelOp kernel);
 /// A sum by index: a thread for each update, which is atomic.
 std::optional<Schedule> scheduleAtomics(prim::LoopsOp stage);
@@ -38,11 +40,11 @@ std::optional<Schedule> scheduleTranspose(prim::LoopsOp stage);
 /// A thread for each element, or for a few neighbours.
 Schedule scheduleElements(prim::LoopsOp stage);
 
-/// What the host needs to know, in the kernel's symbols.
+/// What the host needs to launch a kernel. Sizes are in the kernel's symbols.
 struct Launch {
   explicit Launch(exec::KernelOp kernel);
 
-  /// All but its function.
+  /// The runtime's description of the kernel, with its function left unset.
   runtime::GpuKernel kernel;
   Dim blocks, scratchBytes;
   /// Rows, columns and depth, if the kernel has a `product`.

@@ -8,7 +8,8 @@ namespace kiln::codegen::gpu {
 namespace {
 
 constexpr int64_t kWarps = kThreads / kWarp;
-/// With one more, a column of the tile has an element in every bank.
+/// A row of the tile is padded by one element, so that each element of a column
+/// is in a different bank of shared memory.
 constexpr int64_t kPitch = kWarp + 1;
 
 /// `load` is contiguous along the loop `across`, and the result along the last.

@@ -12,7 +12,7 @@ Dims broadcastAxes(const Tensor &own, const Tensor &other) {
       ones.push_back(1 - b.symbols.specialize(isNonZero(size - 1)));
     return ones;
   };
-  // Equal shapes have no axes, not even those of size one.
+  // For equal shapes TensorFlow lists no axes, not even those of size one.
   Dims axes = findOnes(x);
   Dim differ = x.size() != y.size();
   for (auto [mine, theirs] : llvm::zip(axes, findOnes(y)))

@@ -99,7 +99,8 @@ Scalar cosh(const Scalar &z) {
 }
 
 Scalar tanh(const Scalar &z) {
-  // The result has long been 1 or -1 here, and the squares cannot overflow.
+  // Clamp the real part so that the squares below cannot overflow. Beyond this
+  // limit the result rounds to 1 or -1 anyway.
   constexpr double kLimit = 20;
   auto [a, b] = partsOf(z);
   Scalar s = maximum(minimum(a, kLimit), -kLimit).apply<math::SinhOp>();

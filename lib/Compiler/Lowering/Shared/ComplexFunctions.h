@@ -6,7 +6,7 @@
 
 namespace kiln::lowering::complex {
 
-/// These two are real.
+/// `modulus` and `argument` return real numbers.
 Scalar modulus(const Scalar &z);
 Scalar argument(const Scalar &z);
 

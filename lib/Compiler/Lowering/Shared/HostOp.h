@@ -9,7 +9,8 @@ namespace kiln::lowering {
 
 using Tensors = llvm::SmallVector<Tensor>;
 
-/// Gives the op's first results, one for each of `shapes`.
+/// Emits the host call that has the op's name. It returns the op's first
+/// results, one for each of `shapes`.
 Tensors callNamesake(TensorBuilder &b, mlir::Operation *op,
                      llvm::ArrayRef<Tensor> inputs,
                      llvm::ArrayRef<Dims> shapes);
@@ -23,7 +24,7 @@ inline Tensors callNamesake(TensorBuilder &b, mlir::Operation *op,
 /// Lowers an op whose results all have the shape of its first operand.
 Tensors lowerToElementwiseCall(TensorBuilder &b, mlir::Operation *op);
 
-/// The operand, which must have at least that rank.
+/// The tensor for the operand `value`. Fails if its rank is below `rank`.
 Tensor getWithMinRank(TensorBuilder &b, mlir::Value value, int64_t rank,
                       llvm::StringRef role);
 

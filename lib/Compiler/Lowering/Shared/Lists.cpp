@@ -7,7 +7,7 @@ namespace {
 
 uint64_t bitOf(size_t axis) { return uint64_t{1} << axis; }
 
-/// The shape of an item, given a tensor that holds its sizes. One that was
+/// The shape of an item, given a tensor that holds its sizes. An item that was
 /// never written is as large as the largest.
 Dims shapeFrom(TensorBuilder &b, const TensorList &list, const Tensor &sizes) {
   Dims shape = rowShapeOf(list.items), read = b.dims(sizes);
@@ -17,8 +17,8 @@ Dims shapeFrom(TensorBuilder &b, const TensorList &list, const Tensor &sizes) {
   return shape;
 }
 
-/// `reframe` to a shape that is nowhere smaller. A run in which it is the same
-/// copies nothing.
+/// `reframe` to a shape that is nowhere smaller. If the shapes turn out to be
+/// equal at run time, nothing is copied.
 Tensor enlarge(TensorBuilder &b, const Tensor &tensor, const Dims &shape) {
   Dim added = product(shape) - tensor.size();
   if (added.isConstant() || isNonNegative(added - 1))
@@ -35,7 +35,7 @@ Tensor enlarge(TensorBuilder &b, const Tensor &tensor, const Dims &shape) {
   return {b, branch.getResult(0)};
 }
 
-/// `tensor`, cut to some rows or with more that hold `fill`.
+/// `tensor`, truncated or extended to `rows` rows. New rows hold `fill`.
 Tensor withRows(TensorBuilder &b, const Tensor &tensor, const Dim &rows,
                 double fill) {
   Dims added = tensor.shape(), start(added.size());
@@ -215,7 +215,7 @@ TensorList writeRows(TensorBuilder &b, TensorList list, const Tensor &rows,
     list.items = write(list.items, rows);
     return list;
   }
-  // An item is stored with zeros around it, whatever was there before.
+  // Pad each item with zeros, to overwrite any larger item that was there.
   list.items =
       write(list.items,
             reframe(b, rows, chain({rows.dim(0), rowShapeOf(list.items)})));

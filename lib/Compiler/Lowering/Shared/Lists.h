@@ -7,7 +7,7 @@
 
 namespace kiln::lowering {
 
-/// -1 is an unknown size, and nothing an unknown rank.
+/// A shape in which -1 is an unknown size. It is absent if the rank is unknown.
 using PartialShape = std::optional<Dims>;
 
 /// An operand that is a partial shape, in which a scalar is an unknown rank.
@@ -28,8 +28,8 @@ TensorList getList(TensorBuilder &b, mlir::Value handle, mlir::Type dtype);
 /// A list of zeros.
 TensorList makeList(TensorBuilder &b, mlir::Type dtype, const Dim &length,
                     const PartialShape &shape);
-/// The same list, with items. If it has none, they are zeros of the shape that
-/// its own and `request` tell together.
+/// `list`, with its `items` tensor made if it had none. The new items are
+/// zeros, of the shape that the declared shape and `request` give together.
 TensorList withItems(TensorBuilder &b, TensorList list,
                      const PartialShape &request);
 /// The sizes of each item, whether the list keeps them or not.
@@ -42,7 +42,8 @@ TensorList resize(TensorBuilder &b, TensorList list, const Dim &length);
 /// `request` gives the sizes of an item that may never have been written.
 Tensor readItem(TensorBuilder &b, const TensorList &list, const Dim &position,
                 const PartialShape &request);
-/// The items at `positions`, or all if that is null, which must have one shape.
+/// Stacks the items at `positions`, or all the items if `positions` is null.
+/// Fails unless they have one shape.
 Tensor readRows(TensorBuilder &b, const TensorList &list,
                 const Tensor &positions = {});
 /// Puts row N of `rows` at `position(N)`, which must exist.

@@ -71,8 +71,8 @@ private:
     return step[variables[which]];
   }
 
-  /// The variable goes first and its slots last to first, so that none is
-  /// needed after its own update, which would copy it.
+  /// Updates the variable first, and then its slots from last to first. No old
+  /// value is then read after its own update, which would force a copy.
   void applyToAll(MutableArrayRef<Tensor> values) const {
     SmallVector<Tensor> before(values.begin(), values.end());
     for (size_t turn = 0; turn < values.size(); ++turn) {
@@ -96,8 +96,9 @@ private:
     return withRow(index, b.indexFrom(indices(index.front())));
   }
 
-  /// What each row of the gradient finds in a slot. If an index is repeated,
-  /// that is what its last occurrence left there. `met` has the earlier slots.
+  /// For each row of the gradient, the row of `slot` just before that row's
+  /// update. For a repeated index, this is what the previous occurrence left.
+  /// `met` has the same tensors for the earlier slots.
   Tensor findMet(const Tensor &slot, ArrayRef<Tensor> met,
                  const Tensor &previous) const {
     size_t which = met.size();

@@ -30,9 +30,10 @@ private:
 
 using Rule = void (*)(Step &);
 
-/// Lowers an op whose inputs are a variable, its slots, a gradient, scalars and
-/// perhaps `indices`. With those, rows are updated in order, and the rule may
-/// compute a slot only from itself and earlier slots.
+/// Lowers an op whose inputs are a variable, its slots (state such as
+/// momentum), a gradient, scalars and perhaps `indices`. With `indices`, rows
+/// are updated in order, and the rule may compute a slot only from itself and
+/// earlier slots.
 void applyRule(TensorBuilder &b, mlir::Operation *op, Rule rule);
 
 } // namespace kiln::lowering

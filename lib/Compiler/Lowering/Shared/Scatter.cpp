@@ -17,7 +17,8 @@ public:
     coordinates = b.reshape(indices, {count, depth});
     leading.assign(whole.begin(), whole.begin() + depth);
     shape.assign(whole.begin() + depth, whole.end());
-    // A bad index becomes zero, which must exist unless no slice is visited.
+    // A bad index is replaced by zero, so slice zero must exist if any slice is
+    // visited.
     Dim exists = isNonZero(product(leading));
     if (policy == BadIndices::Fail)
       b.require(exists - isNonZero(count), "no index is inside shape ", whole);
@@ -39,7 +40,7 @@ public:
     return position;
   }
 
-  /// Whether a slice is not one to ignore.
+  /// False if the slice's index is out of range and the policy is to ignore it.
   Scalar isKept(const Dim &slice) const {
     Scalar kept = b.number(1, b.builder.getI1Type());
     if (policy == BadIndices::Ignore)

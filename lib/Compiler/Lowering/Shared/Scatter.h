@@ -26,8 +26,9 @@ Scalar isWithin(TensorBuilder &b, const Scalar &index, const Dim &size);
 Dim checkedIndex(TensorBuilder &b, const Scalar &index, const Dim &size,
                  const Dim &position);
 
-/// `destination` in the dtype in which to add `updates` to it, unless it is so
-/// much larger than they are that it must be updated in place.
+/// `destination`, cast to the dtype in which to accumulate `updates`. It is
+/// left as it is if it is much larger than the updates, because the cast would
+/// copy all of it, whereas the scatter works in place.
 Tensor widenToAdd(const Tensor &destination, const Tensor &indices,
                   const Tensor &updates);
 

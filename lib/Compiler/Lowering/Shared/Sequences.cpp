@@ -108,7 +108,8 @@ Tensor cumulate(const Tensor &tensor, int64_t axis, Combine combine,
   return b.scan(b.empty(tensor.shape(), tensor.dtype()), extents, update);
 }
 
-/// The elements are counted by words of bits, which keeps the tables small.
+/// Packs "is not zero" into words of 32 bits, and keeps a running count for
+/// each word rather than each element, which keeps the tables small.
 Tensor nonZeroOffsets(const Tensor &tensor) {
   constexpr int64_t kBits = 32;
   TensorBuilder &b = tensor.builder();
@@ -130,7 +131,8 @@ Tensor nonZeroOffsets(const Tensor &tensor) {
   Dim count = countOf(b, {numWords}, countOfWord);
   Tensor starts = cumulate(b.map({numWords}, i64, countOfWord), 0,
                            std::plus<>(), {.exclusive = true});
-  // A zero is overwritten by whatever comes next, or lands in the spare slot.
+  // Every element stores its offset, with no branch. The offset of a zero is
+  // overwritten by the next element's, or lands in the spare last slot.
   Tensor offsets =
       b.scan(b.empty({count + 1}, i64), {size}, [&](Index i, ElementFn) {
         Dim word = floorDiv(i[0], kBits);

@@ -7,13 +7,15 @@
 
 namespace kiln::lowering {
 
-/// How many indices of `extents` satisfy `holds`, which may also give a count.
+/// How many indices of `extents` satisfy `holds`. If `holds` gives integers
+/// rather than booleans, their sum.
 Dim countOf(TensorBuilder &b, const Dims &extents, ElementFn holds);
 /// The greatest of zero and the integers that `element` gives.
 Dim greatestOf(TensorBuilder &b, const Dims &extents, ElementFn element);
 
-/// Fails, now or at run time, unless `holds` at every index of `extents`.
-/// Work on constants may be hoisted above this, so it cannot guard an index.
+/// Fails, now or at run time, unless `holds` at every index of `extents`. Work
+/// on constants may be hoisted above this check, so do not rely on it to keep
+/// an index in bounds.
 template <typename... Parts>
 void requireAll(TensorBuilder &b, const Dims &extents, ElementFn holds,
                 const Parts &...parts) {

@@ -46,8 +46,8 @@ private:
   void addRange(const std::optional<Dim> &begin, const std::optional<Dim> &end,
                 int64_t stride);
   const Dim &nextSize() const { return whole[walks.size()]; }
-  /// An index into the next axis that may count from its end, as one that
-  /// counts from its start.
+  /// Turns an index into the next axis, which counts from the end if it is
+  /// negative, into a position from the start.
   Dim fromStart(Dim index) const;
   Dims positionInWhole(Index index) const;
 

@@ -54,7 +54,8 @@ void updateVariables(TensorBuilder &b, ValueRange resources, Type dtype,
     if (!byName.emplace(handle.getVariableName(), handles.size()).second)
       b.fail("variable '", handle.getVariableName(), "' is given twice");
     handles.push_back(handle);
-    // Without a value, a reference fails as a read does, not with NotFound.
+    // A reference variable without a value must fail with a plain read's error,
+    // not with the NotFound of a locking read, so read it plainly first.
     if (handle->hasAttr(tf::kReferenceAttr))
       readVariable(b, handle);
   }

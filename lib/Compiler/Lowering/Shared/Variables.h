@@ -20,14 +20,15 @@ void writeVariable(TensorBuilder &b, tf::VarHandleOp handle,
 
 /// Replaces the values of some variables by what `update` makes of them, in one
 /// atomic step. A scatter into a value is in place, so nothing may fail in or
-/// after the first one.
+/// after the first scatter: that would leave a variable half updated.
 void updateVariables(
     TensorBuilder &b, mlir::ValueRange resources, mlir::Type dtype,
     llvm::function_ref<void(llvm::MutableArrayRef<Tensor>)> update);
 void updateVariable(TensorBuilder &b, mlir::Value resource, mlir::Type dtype,
                     llvm::function_ref<Tensor(const Tensor &)> update);
 
-/// A map that may reuse the memory of `tensor`, whose element it is given.
+/// A map over `tensor` that may overwrite its memory. `element` is given the
+/// index and the old element there.
 Tensor mapInPlace(TensorBuilder &b, const Tensor &tensor,
                   llvm::function_ref<Scalar(Index, const Scalar &)> element);
 

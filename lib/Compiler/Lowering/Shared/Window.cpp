@@ -55,8 +55,8 @@ void Window::addSlide(int64_t axis, Slide slide) {
   Dim span = slide.span(), total;
   if (padding == "SAME") {
     slide.outputSize = ceilDiv(slide.inputSize, slide.stride);
-    // Never negative, as in TensorFlow's oneDNN and 2-D kernels. Its Eigen 3-D
-    // kernels crop where the stride exceeds the window.
+    // The padding is never negative, as in TensorFlow's oneDNN and 2-D kernels.
+    // Its Eigen 3-D kernels crop instead where the stride exceeds the window.
     total =
         max((slide.outputSize - 1) * slide.stride + span - slide.inputSize, 0);
     slide.padBefore = floorDiv(total, 2);

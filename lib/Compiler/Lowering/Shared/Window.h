@@ -43,7 +43,7 @@ public:
 
   int64_t rank() const { return static_cast<int64_t>(order.size()); }
 
-  /// These take what is in the op's own format.
+  /// These four take data in the op's own format, and put its channels last.
   Tensor image(mlir::Value value, llvm::StringRef role) const;
   Tensor image(const Tensor &tensor) const {
     return b.transpose(tensor, order);

@@ -1,5 +1,5 @@
-// Slots, not offsets, are what buffers share, so the plan holds for any value
-// of the entry symbols.
+// Buffers share whole slots of the arena, rather than byte ranges at fixed
+// offsets, so the layout holds for any value of the entry symbols.
 
 #include "lib/Compiler/Passes/Exec/Buffers.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
@@ -35,7 +35,8 @@ public:
 
 private:
   bool fitsArena(exec::AllocOp alloc) const {
-    // The arena is allocated whether or not a branch or a loop is entered.
+    // The arena is allocated whether or not a branch or a loop is entered, so a
+    // buffer inside one gets a slot only if it is known to be small.
     const Dim &bytes = alloc.getBytes().front();
     if (!isa<func::FuncOp>(alloc->getParentOp()) &&
         !isNonNegative(kMaxSpeculativeBytes - bytes))
@@ -45,9 +46,9 @@ private:
     });
   }
 
-  /// A free slot that last held as much, so that each worker gets the part that
-  /// it had. Otherwise the one nearest in size, and of those the one last used,
-  /// which is the likeliest to be in a cache.
+  /// Takes a free slot for `bytes`, or makes one. The best last held the same
+  /// size, so that each worker gets the part that is already in its cache. Next
+  /// is the nearest in size, large enough if possible, and then the last freed.
   size_t take(const Dim &bytes) {
     if (free.empty()) {
       sizes.push_back(bytes);

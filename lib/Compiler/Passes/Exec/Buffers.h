@@ -6,14 +6,14 @@
 
 namespace kiln::transforms {
 
-/// Gives every tensor of a host function a buffer of its own, except that an
-/// update which is sure to be alone with its destination takes that.
+/// Gives every tensor of a host function a buffer of its own, except that a
+/// scatter reuses its destination's buffer if nothing else can refer to it.
 mlir::LogicalResult bufferize(mlir::func::FuncOp function,
                               mlir::SymbolTable &kernels);
 
 /// Replaces the buffers that only kernels see, and whose size is known on
-/// entry, by slots of one arena for each device. Buffers that never overlap
-/// share a slot.
+/// entry, by slots of one arena for each device. Buffers that are never live
+/// together share a slot.
 void assignSlots(mlir::func::FuncOp function);
 
 /// Adds the retains and releases of the remaining buffers.

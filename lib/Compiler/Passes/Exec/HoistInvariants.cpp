@@ -13,7 +13,8 @@ namespace kiln::transforms {
 
 namespace {
 
-/// Whether an invariant tensor takes any work to come by.
+/// Whether an invariant tensor costs anything to produce, unlike a constant or
+/// a reshape of one, and so is worth returning from @prepare.
 bool isComputed(Value tensor) {
   while (auto reshape = tensor.getDefiningOp<prim::ReshapeOp>())
     tensor = reshape.getSource();

@@ -61,7 +61,7 @@ StringRef kindOf(const StageGroup &group) {
                                 : first->getName().stripDialect();
 }
 
-/// The places that all the ops of a group came from.
+/// The source locations of all the ops of a group, fused into one.
 Location locationOf(const StageGroup &group) {
   SmallVector<Location> locations;
   for (prim::LoopsOp stage : group.stages)

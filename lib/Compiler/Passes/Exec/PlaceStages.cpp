@@ -24,7 +24,7 @@ bool isShapeLike(Value tensor) {
          transforms::isShapeLike(*dtype, type.getNumElements());
 }
 
-/// What a stage reads, and what it gives.
+/// A stage's result, and the tensors that it loads from.
 SmallVector<Value> tensorsOf(Operation *stage) {
   SmallVector<Value> tensors{stage->getResult(0)};
   for (prim::LoadOp load : loadsOf(stage))
@@ -32,7 +32,7 @@ SmallVector<Value> tensorsOf(Operation *stage) {
   return tensors;
 }
 
-/// The stage that makes a use, if one does.
+/// The stage that is or contains the user of an operand, or null.
 Operation *stageOf(OpOperand &use) {
   Operation *user = use.getOwner();
   return prim::isStage(user) ? user : prim::enclosingStage(user).getOperation();
@@ -76,7 +76,8 @@ public:
                                   isWantedOnGpu(op->getResult(0)))
         moveToGpu(op->getResult(0));
     });
-    // An update is in place only if the variable is where that runs.
+    // An update is in place only if the variable is on the device that runs the
+    // update, so even a small variable follows its update to the GPU.
     function.walk([&](exec::ReadVariableOp read) {
       if (read.getLock() && isShapeLike(read) && isWantedOnGpu(read))
         moveToGpu(read);
@@ -97,7 +98,8 @@ private:
            });
   }
 
-  /// What is computed from a tensor follows it, if it can.
+  /// Puts a tensor on the GPU, and with it everything that is computed from it,
+  /// except by stages that are pinned to the CPU.
   void moveToGpu(Value first) {
     for (SmallVector<Value> pending{first}; !pending.empty();) {
       Value tensor = pending.pop_back_val();

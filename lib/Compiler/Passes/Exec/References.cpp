@@ -1,6 +1,7 @@
 // Each buffer value owns one reference, except the function's arguments and
-// constants, whose references are not counted. Its last use inherits that
-// reference if it takes one; every other use that takes one gets a new one.
+// constants, whose references are not counted. Some uses, such as `scf.yield`,
+// consume a reference. If the last use does, it gets the value's own; any other
+// gets a retain. Otherwise a release follows the last use.
 
 #include "lib/Compiler/Passes/Exec/Buffers.h"
 

@@ -13,7 +13,8 @@ constexpr size_t kMaxStages = 16;
 constexpr int64_t kMinRows = 8;
 constexpr int64_t kShortRow = 16384;
 
-/// The loops along which others may be stitched to `stage`, if any.
+/// The extents of the loops along which other stages may be stitched to the
+/// reduction `stage`. Empty if none may be.
 ArrayRef<Dim> rowsOf(prim::LoopsOp stage) {
   if (!isa<prim::MapOp>(stage) || !reducesAlongMemory(stage) ||
       isContraction(stage) || bandedLoopsOf(stage))
@@ -47,8 +48,8 @@ bool staysInRow(prim::LoadOp load, prim::LoopsOp producer, size_t rows) {
          isNonNegative(within) && isNonNegative(length - 1 - within);
 }
 
-/// Whether the stages, which are neighbours, can run row by row at the place of
-/// the last.
+/// Whether neighbouring stages can run row by row as one kernel, which stands
+/// where the last of them is.
 bool canStitch(ArrayRef<prim::LoopsOp> stages, ArrayRef<Dim> rows) {
   if (stages.size() > kMaxStages ||
       !llvm::all_of(stages, [&](prim::LoopsOp stage) {
@@ -69,7 +70,8 @@ bool canStitch(ArrayRef<prim::LoopsOp> stages, ArrayRef<Dim> rows) {
   return true;
 }
 
-/// Groups the banded stages of a run, each with the one that reads it.
+/// Groups the banded stages among `run`, which are consecutive stages. An inner
+/// member of a chain joins the group of the stages that read it.
 void groupBands(ArrayRef<prim::LoopsOp> run,
                 SmallVectorImpl<StageGroup> &groups) {
   size_t first = groups.size();
@@ -135,7 +137,9 @@ SmallVector<StageGroup> groupStages(Block &block) {
     } else if (op.getNumRegions() ||
                isa<exec::SetDimsOp, exec::WriteVariableOp, exec::HostCallOp>(
                    op)) {
-      // No stage may move past a change of its symbols, or fail after a write.
+      // No group may span this op: its stages run where the last of them is,
+      // and none may move past a change of its symbols, or fail after a later
+      // write.
       groupRun(run, groups);
       run.clear();
     }

@@ -7,7 +7,7 @@ namespace kiln::transforms {
 /// Stages that become one kernel, which can stand where the last of them is.
 struct StageGroup {
   llvm::SmallVector<prim::LoopsOp, 1> stages;
-  /// The number of leading loops that they are stitched along, or zero.
+  /// How many leading loops the stages share and are stitched along, or zero.
   size_t rows = 0;
 };
 

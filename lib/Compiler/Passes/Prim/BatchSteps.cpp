@@ -1,6 +1,6 @@
 // A recurrent layer multiplies each step of its input by the same weights. One
-// product for all the steps reads those once, and leaves the cache to the
-// weights that the loop cannot do without.
+// product for all the steps, before the loop, reads those weights once. It also
+// leaves the cache to the recurrent weights, which each step must read.
 
 #include "lib/Compiler/Passes/Prim/Fuse.h"
 #include "lib/Compiler/Passes/Passes.h"
@@ -16,19 +16,20 @@ namespace kiln::transforms {
 namespace {
 
 constexpr int64_t kMaxBatchedBytes = 64 << 20;
-/// Where its size is unknown, how many times larger than the sequence it may
-/// be.
+/// If the batched product's size is unknown, how many times larger than the
+/// input sequence it may be.
 constexpr int64_t kMaxGrowth = 16;
 
 /// The symbol that chooses a step, and how many steps there are to choose from.
 struct Steps {
   Dim symbol, count;
-  /// Of the sequence.
+  /// The size of the whole input sequence.
   Dim bytes;
 };
 
-/// The steps, if `reduce` reads only what was there before `loop`, and could do
-/// so for any step with no requirement that the loop makes.
+/// The steps that `reduce` chooses among, if it can be computed for all of them
+/// before `loop`. It must read only tensors from outside the loop, and be in
+/// bounds for every step without relying on a check inside the loop.
 std::optional<Steps> stepsOf(prim::ReduceOp reduce, scf::WhileOp loop) {
   int64_t numEntry =
       exec::numEntrySymbols(loop->getParentOfType<func::FuncOp>());
@@ -70,7 +71,8 @@ std::optional<Steps> stepsOf(prim::ReduceOp reduce, scf::WhileOp loop) {
     }
     sharesWeights |= !isStepped;
   }
-  // A size that the caller sets is one row, and the same in every step.
+  // An entry symbol is the same in every iteration, so it does not choose a
+  // step.
   return sharesWeights && steps && steps->symbol.asAtom()->id >= numEntry
              ? steps
              : std::nullopt;

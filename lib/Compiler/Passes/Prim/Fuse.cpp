@@ -23,7 +23,8 @@ namespace {
 
 /// Keeps the time to compile a kernel in bounds.
 constexpr int64_t kMaxFusedOps = 256;
-/// Index arithmetic up to this size is cheaper to repeat than to launch.
+/// Integer arithmetic of up to this many ops is cheaper to repeat in its
+/// consumer than to launch as a kernel.
 constexpr int64_t kMaxRepeatedOps = 24;
 
 int64_t countDivisions(ArrayRef<Dim> exprs) {
@@ -86,7 +87,8 @@ std::optional<Dims> iterationOf(prim::MapOp producer, prim::LoadOp load) {
   return reshapeIndex(index, shape, producer.getExtents());
 }
 
-/// The one op of a map that only moves elements, or that repeats a constant.
+/// The only op of a trivial map, which is one that just moves elements or
+/// repeats a constant. Null for any other map.
 Operation *trivialBodyOf(prim::MapOp map) {
   Block &body = map.getBlock();
   if (body.getOperations().size() != 2 ||
@@ -95,7 +97,8 @@ Operation *trivialBodyOf(prim::MapOp map) {
   return &body.front();
 }
 
-/// Inlines a trivial map into one load, if their paddings agree.
+/// Inlines a trivial map into one load. A padded load takes only a view that
+/// has no padding itself, as a load has a single fill value.
 void inlineTrivial(prim::MapOp producer, prim::LoadOp load) {
   std::optional<Dims> iteration = iterationOf(producer, load);
   auto view = dyn_cast<prim::LoadOp>(trivialBodyOf(producer));
@@ -207,7 +210,8 @@ void inlineOnce(prim::MapOp producer, const Invariance &invariance,
       couldTear(producer, consumer) ||
       producer->hasAttr(exec::kCpuAttr) != consumer->hasAttr(exec::kCpuAttr))
     return;
-  // A failure must still come before the changes of state that followed it.
+  // A producer that can fail must not move past a change of state, or the
+  // change would happen in a run that should have stopped before it.
   if (epochs.lookup(producer) != epochs.lookup(consumer) && canFail(producer))
     return;
 

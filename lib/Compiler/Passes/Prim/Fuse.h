@@ -8,8 +8,9 @@ namespace kiln::transforms {
 
 void fuse(mlir::func::FuncOp function);
 
-/// Replaces `stage` by elements of `source`, at the index that `locate` gives
-/// for each of the stage's. Those that read it do so in place, where they can.
+/// Replaces `stage` by a view of `source`: its element at an index is that of
+/// `source` at `locate(index)`. Where they can, the stage's readers then load
+/// straight from `source`.
 void replaceWithView(prim::MapOp stage, mlir::Value source,
                      llvm::function_ref<Dims(llvm::ArrayRef<Dim>)> locate);
 

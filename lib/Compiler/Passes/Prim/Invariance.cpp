@@ -9,8 +9,8 @@ namespace kiln::transforms {
 
 namespace {
 
-/// Whether `op` indexes by an element that no check of its own has bounded. It
-/// then relies on an `exec.require` before it, and must stay behind that.
+/// Whether `op` indexes by a loaded value that no `prim.check` has bounded. It
+/// then relies on an earlier `exec.require`, and must not be hoisted above it.
 bool trustsData(Operation *op) {
   auto isTrusted = [](Value variable) {
     return !isa<BlockArgument>(variable) &&
@@ -66,7 +66,8 @@ bool Invariance::isInvariant(Operation *op) const {
         return contains(load.getSource());
       }))
     return false;
-  // What is in a loop or a branch must fail only if it is reached.
+  // An op in a loop or a branch may never be reached, so hoisting it must
+  // neither make a run fail nor spend much memory.
   if (!isa<func::FuncOp>(op->getParentOp()) &&
       (canFail(op) || outgrowsInputs(op)))
     return false;

@@ -21,7 +21,7 @@ private:
   llvm::DenseSet<mlir::Value> tensors;
 };
 
-/// Whether anything in `op` is known only at run time, other than elements.
+/// Whether any size or index expression in `op` mentions a symbol.
 bool usesSymbols(mlir::Operation *op);
 
 } // namespace kiln::transforms

@@ -11,15 +11,15 @@ namespace kiln::transforms {
 /// needed.
 constexpr int64_t kMaxSpeculativeBytes = 16 << 20;
 
-/// On a map: the loops, each of a few iterations, whose iterations have so much
-/// work in common that a tile must take them all. Its loops then stay as they
-/// are.
+/// An attribute of a map that lists short loops whose iterations share so much
+/// work that one tile must take them all, as in Winograd's transforms. The
+/// loops of such a map are never merged.
 constexpr llvm::StringLiteral kUnrolledAttr = "prim.unrolled";
 
-/// On a map: how many of its leading loops choose a band.
+/// An attribute of a banded map: how many of its leading loops choose a band.
 constexpr llvm::StringLiteral kBandedAttr = "prim.banded";
-/// On such a map: those that read it have the same bands, and each band reads
-/// only its own.
+/// An attribute of a banded map that is not the root of its chain. Its readers
+/// have the same bands, and each reads only the matching band of this map.
 constexpr llvm::StringLiteral kInnerBandAttr = "prim.inner";
 
 /// The value of `kBandedAttr`, or zero.
@@ -41,7 +41,7 @@ prim::ReduceOp reductionOf(prim::LoopsOp stage);
 /// The indices of the loops that run more than once.
 Dims realLoopsOf(prim::LoopsOp loops);
 
-/// The last of those, or zero.
+/// The index of the innermost loop that runs more than once, or zero.
 Dim innermostIndex(prim::LoopsOp loops);
 
 /// Whether the address or the conditions of a load change with a loop index.
@@ -57,8 +57,9 @@ bool readsData(const Dim &expr);
 /// matrix product or a convolution does.
 bool isContraction(prim::LoopsOp stage);
 
-/// Whether a stage reduces along memory, so that its reduction is the loop to
-/// vectorise.
+/// Whether a stage's reduction reads contiguously along its own innermost loop,
+/// and not along the stage's, as a sum of each row does. The reduction is then
+/// the loop to vectorise.
 bool reducesAlongMemory(prim::LoopsOp stage);
 
 /// Whether `op` holds a check, and so may fail the run.
