@@ -29,10 +29,35 @@ def BandPass : CpuPass<"cpu-band",
 
 def PackOperandsPass : CpuPass<"cpu-pack-operands"> {
   let summary = "Chooses register tiles for contractions, and packs for them";
+  let description = [{
+    Runs on fused stages, before `exec-hoist-invariants`. It merges the loops of
+    each contraction on the CPU, and adds a map that copies an operand into
+    panels as wide as the tile, padded with zeros. The contraction reads the
+    copy, and records the tile's rows and vectors in `cpu.tile`.
+
+    Invariant operands of known size are packed, since their copy is hoisted.
+    Others are packed only if they are strided and read often enough to repay
+    the copy. A padded or gathered operand is never packed, and a stage that
+    already has a `cpu.tile` is left alone.
+
+    For AVX2, the `tensor<32x60xf32>` weights of a product of 12 rows become a
+    `tensor<4x32x16xf32>`, and the product gets `cpu.tile = array<i64: 6, 2>`.
+  }];
 }
 
 def EmitCpuPass : CpuPass<"cpu-emit"> {
   let summary = "Turns kernels into vector code, and host functions into calls";
+  let description = [{
+    Needs a module whose memory has been planned. Each kernel becomes an
+    `llvm.func` with the signature `KilnKernel` of `runtime/Abi.h`, which calls
+    a function for each of its phases. Those hold `scf` loops of `vector`,
+    `arith`, `math` and `llvm` ops. `@main` and `@prepare` become `@host.main`
+    and `@host.prepare`, which call the runtime through `KilnApi`.
+
+    A kernel that is not stitched must return each of its maps, and a stitched
+    one cannot hold a scatter. Besides the `prim` ops, a stage may hold only
+    `arith` and `math` ops on single elements.
+  }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",
                            "::mlir::cf::ControlFlowDialect",
                            "::mlir::vector::VectorDialect"];
@@ -40,6 +65,16 @@ def EmitCpuPass : CpuPass<"cpu-emit"> {
 
 def LowerToLlvmPass : Pass<"lower-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Expands maths functions, and leaves only the llvm dialect";
+  let description = [{
+    Needs the output of `cpu-emit` or `gpu-emit`; `nvvm` ops pass through. With
+    `approximate`, float32 `exp`, `expm1`, `log`, `log1p`, `tanh`, `erf` and
+    `erfc` become polynomials. Any other maths function that has no instruction
+    becomes a call to the C library, one for each lane of a vector. Conversions
+    of bfloat16, and divisions that round up or down, are expanded into integer
+    arithmetic.
+
+    The pass fails if an op has no conversion.
+  }];
   let options = [Option<"approximates", "approximate", "bool", "true",
                         "Whether polynomials replace the commonest functions">];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",
@@ -50,6 +85,17 @@ def LowerToLlvmPass : Pass<"lower-to-llvm", "::mlir::ModuleOp"> {
 
 def EmitGpuPass : Pass<"gpu-emit", "::mlir::ModuleOp"> {
   let summary = "Leaves only the GPU's kernels, as functions of NVVM and scalar ops";
+  let description = [{
+    Needs outlined kernels that `exec-place` has put on the GPU. Each becomes an
+    `llvm.func` marked `nvvm.kernel`, which says what one thread does. Its
+    attribute `schedule` names how the threads share the work, such as
+    `"elementwise"` or `"contraction"`. Host functions and the CPU's kernels are
+    erased.
+
+    A kernel must have one stage unless it is stitched, and meet the limits of
+    `cpu-emit`. Its symbols and buffers must fit in a launch's parameters, and
+    the values that a `prim.check` reports in `GpuFailure`.
+  }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",
                            "::mlir::NVVM::NVVMDialect",
                            "::mlir::math::MathDialect"];
@@ -57,6 +103,15 @@ def EmitGpuPass : Pass<"gpu-emit", "::mlir::ModuleOp"> {
 
 def PrintPtxPass : Pass<"gpu-print-ptx", "::mlir::ModuleOp"> {
   let summary = "Prints the PTX of lowered kernels, and empties the module";
+  let description = [{
+    Needs the output of `gpu-emit` and then `lower-to-llvm`. It optimises the
+    kernels with LLVM, and writes their PTX to the standard output, for the
+    newest of sm_70, sm_75, sm_80 and sm_90 that `sm` allows. Float32 denormals
+    flush to zero, unless the module uses float16.
+
+    Kernels that call maths functions need libdevice, from the CUDA toolkit in
+    `$CUDA_HOME` or else in a usual place such as `/usr/local/cuda`.
+  }];
   let options = [Option<"capability", "sm", "int", "80",
                         "The compute capability, such as 90 for sm_90">];
 }

@@ -2,6 +2,23 @@ include "mlir/Pass/PassBase.td"
 
 def InlinePass : Pass<"tf-inline", "::mlir::ModuleOp"> {
   let summary = "Inlines calls, and turns loops and branches into regions";
+  let description = [{
+    Copies each callee into its caller, and turns `While`, `If` and `Case` into
+    their region forms. Only the public functions, `@main` and `@prepare`
+    remain. Identities, unused ops and values that a loop need not carry are
+    removed.
+
+    Each function must be one block, and each call must match its callee's
+    dtypes. Recursion, calls nested more than 256 deep and a function of more
+    than 2^22 ops after inlining are errors.
+
+    ```mlir
+    %0 = "tf.StatefulPartitionedCall"(%x) {f = @twice}
+    // becomes
+    %a = "tf.Neg"(%x)
+    %0 = "tf.Neg"(%a)
+    ```
+  }];
 }
 
 def ResolveVariablesPass : Pass<"tf-resolve-variables", "::mlir::ModuleOp"> {
@@ -14,6 +31,19 @@ def ResolveVariablesPass : Pass<"tf-resolve-variables", "::mlir::ModuleOp"> {
 
 def PromoteArraysPass : Pass<"tf-promote-arrays", "::mlir::ModuleOp"> {
   let summary = "Turns TensorArrays and stacks into tensor lists";
+  let description = [{
+    Needs inlined functions. Each array or stack is treated as a local variable
+    whose value is a tensor list, and the loops and branches that change it
+    carry that list. A second list marks the items of an array that have been
+    written or read, so that a misuse fails as it does in TensorFlow.
+
+    An array may not be chosen at run time, nor changed by a loop's condition.
+
+    | Before | After |
+    |---|---|
+    | `TensorArrayV3` | `TensorListReserve`, for the items and for the marks |
+    | `TensorArrayWriteV3` | `TensorListSetItem` and `MarkItems` |
+  }];
 }
 
 def PlaceOpsPass : Pass<"tf-place", "::mlir::ModuleOp"> {
@@ -45,23 +75,118 @@ def PlaceStagesPass : Pass<"exec-place", "::mlir::ModuleOp"> {
 
 def FusePass : Pass<"prim-fuse", "::mlir::ModuleOp"> {
   let summary = "Computes maps inside the stages that read them";
+  let description = [{
+    Needs the primitives of `tf-decompose`. It replaces a load by the body of
+    the map that it reads, and erases the maps that are then unused.
+
+    - A view, such as a transpose or a padding, or a repeated constant goes into
+      every consumer, unless two paddings would meet in one load.
+    - Another map goes into its only consumer, if that is in the same block and
+      reads each element at most once. Up to 24 ops that give an integer may be
+      repeated.
+    - A map that reduces needs a consumer with no reduction and the same
+      innermost axis, which becomes its epilogue.
+
+    Other than views, maps are not fused beyond 256 ops a stage. Work on weights
+    alone stays apart from work on feeds, so that it can be hoisted. A map that
+    can fail moves neither past a change of state nor into a variable's update.
+
+    `MatMul`, `BiasAdd` and `Relu` become one stage:
+
+    ```mlir
+    prim.map (%m < 4, %n < 16) {
+      %sum = prim.reduce addf (%k < 8) { ... }
+      ... arith.addf ... arith.select ...
+    }
+    ```
+  }];
 }
 
 def BatchStepsPass : Pass<"prim-batch-steps", "::mlir::ModuleOp"> {
   let summary = "Multiplies all the steps of a loop's input at once, before it";
+  let description = [{
+    Runs after `prim-fuse`. It looks in the body of an `scf.while` for a float32
+    or float64 reduction that multiplies one step of a sequence, chosen by a
+    symbol, by weights that all the steps share. Both must come from outside the
+    loop, without padding, and with sizes that are known on entry.
+
+    The product for all the steps may take at most 64 MB or, if its size is
+    unknown, 16 times the size of the sequence.
+
+    ```mlir
+    scf.while ... { prim.reduce ... %x[x0, %k] ... %w[%k, %n] }
+    // becomes
+    %all = prim.map (%t < 10, %n < 8) { prim.reduce ... %x[%t, %k] ... }
+    scf.while ... { prim.load %all[x0, %n] }
+    ```
+  }];
 }
 
 def HoistInvariantsPass : Pass<"exec-hoist-invariants", "::mlir::ModuleOp"> {
   let summary = "Moves what depends only on weights from @main to @prepare";
+  let description = [{
+    Needs stages that have not been outlined. A tensor is invariant if it is
+    computed from constants and from variables that are read as `invariant`. A
+    new function `@prepare` returns those that the rest of `@main` uses, and
+    `@main` takes them as extra arguments. The pass does nothing if there are
+    none, or if `@prepare` exists.
+
+    Strings stay in `@main`, as does whatever mentions a symbol or indexes by a
+    value that only the host has checked. So does a stage in a loop or a branch
+    that can fail, or that is much larger than its inputs.
+
+    ```mlir
+    func.func @prepare() -> tensor<4xf32>  // Reads "w", and takes its root.
+    func.func @main(%x: tensor<4xf32>, %root: tensor<4xf32>)
+    ```
+  }];
   let dependentDialects = ["::kiln::exec::ExecDialect"];
 }
 
 def OutlineKernelsPass : Pass<"exec-outline-kernels", "::mlir::ModuleOp"> {
   let summary = "Groups stages into kernels, and shares equal kernels";
+  let description = [{
+    Moves every stage into an `exec.kernel`, and leaves an `exec.dispatch` on
+    tensors in its place. A reduction along memory is stitched to the
+    neighbouring maps that work on the same rows, up to 16 stages in all, and
+    the stages of a chain from `cpu-band` go together. Any other stage is a
+    kernel of its own. No kernel spans a loop, a branch, a host call, a write of
+    a variable or an `exec.set_dims`.
+
+    A kernel numbers its symbols from zero, so kernels that differ only in which
+    symbols they use are shared. `Exp` of two vectors of unknown sizes becomes:
+
+    ```mlir
+    exec.dispatch @map_0[s0](%x)
+    exec.dispatch @map_0[s1](%y)
+    ```
+  }];
   let dependentDialects = ["::kiln::exec::ExecDialect"];
 }
 
 def PlanMemoryPass : Pass<"exec-plan-memory", "::mlir::ModuleOp"> {
   let summary = "Puts tensors in an arena, or in counted buffers";
+  let description = [{
+    Needs functions of one block, from tensors to tensors, whose stages have all
+    been outlined. It leaves no tensor in them: a dispatch becomes an
+    `exec.launch`, and a result an `exec.output`.
+
+    A buffer that only launches and `exec.read_dims` use, and whose size is
+    known on entry, gets a slot of its device's arena; in a loop or a branch it
+    must also be at most 16 MB. Buffers that are never live together share a
+    slot. The rest are retained and released. A scatter updates its destination
+    in place, after an `exec.make_unique` if that may be shared.
+
+    A chain of four kernels needs two slots, and allocates only its result:
+
+    ```mlir
+    %s:2 = exec.arena [s0 * 4, s0 * 4]
+    exec.launch @copy[s0](%x, %s#0)
+    exec.launch @copy[s0](%s#0, %s#1)
+    exec.launch @copy[s0](%s#1, %s#0)
+    %y = exec.alloc [s0 * 4]
+    exec.launch @copy[s0](%s#0, %y)
+    ```
+  }];
   let dependentDialects = ["::kiln::exec::ExecDialect"];
 }
