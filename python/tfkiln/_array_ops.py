@@ -321,17 +321,7 @@ def boolean_mask(
     tensor: TensorLike, mask: TensorLike, axis: int | None = None, name: str | None = None
 ) -> Tensor:
     """The slices where `mask` is true. It covers the axes from `axis` on, which become one."""
-    values = convert(tensor)
-    flags = convert(mask, None, values._owner)
-    if not flags.ndim:
-        raise ValueError("the rank of the mask must be known, and at least 1")
-    first = axis or 0
-    last = first + flags.ndim
-    values.shape[first:last].assert_is_compatible_with(flags.shape)
-    if flags.ndim > 1:
-        sizes = shape(values)
-        values = reshape(values, concat([sizes[:first], [size(flags)], sizes[last:]], 0))
-    return gather(values, where(reshape(flags, [-1]))[:, 0], axis=first, name=name)
+    return convert(tensor)._masked(mask, axis or 0, name)
 
 
 def unique(x: TensorLike, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> Any:

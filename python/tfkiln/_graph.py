@@ -1,61 +1,20 @@
-"""TensorFlow 1's graphs."""
+"""The default graph, and the functions that add to a graph."""
 
 from __future__ import annotations
 
-import contextlib
 import threading
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any
 
-from tfkiln import _context, _native, errors, nest, raw_ops
+from tfkiln import _context, errors, nest, raw_ops
+
+# Pickles of version 0.1.0 look for these two classes in this module.
+from tfkiln._graph_def import GraphDef as GraphDef, NodeDef as NodeDef
 from tfkiln._operand import Operand
 from tfkiln._shape import ShapeLike
-from tfkiln._tensor import Operation, Tensor, convert
+from tfkiln._tensor import Graph, Operation, Tensor, convert
 from tfkiln._variable import Variable
 from tfkiln.dtypes import DTypeLike
-
-if TYPE_CHECKING:
-    from tfkiln._session import Session
-
-
-class NodeDef(NamedTuple):
-    name: str
-    op: str
-    input: list[str]
-    device: str
-
-
-class GraphDef:
-    """A serialised graph. It can be read, but not edited."""
-
-    def __init__(self) -> None:
-        self._bytes = b""
-        self._nodes: tuple[NodeDef, ...] = ()
-
-    @classmethod
-    def FromString(cls, serialized: bytes) -> Self:
-        graph_def = cls()
-        graph_def.ParseFromString(serialized)
-        return graph_def
-
-    def ParseFromString(self, serialized: bytes) -> int:
-        data = bytes(memoryview(serialized))
-        try:
-            self._nodes = tuple(NodeDef(*node) for node in _native.list_nodes(data))
-        except errors.InvalidArgumentError as error:
-            raise ValueError(error.message) from None
-        self._bytes = data
-        return len(data)
-
-    def SerializeToString(self) -> bytes:
-        return self._bytes
-
-    @property
-    def node(self) -> tuple[NodeDef, ...]:
-        return self._nodes
-
-    def __str__(self) -> str:
-        return _native.graph_def_to_text(self._bytes)
 
 
 class Collection(list[Variable]):
@@ -67,64 +26,6 @@ class Collection(list[Variable]):
         self.imported = list(graph._imported)
 
 
-class Graph(_native.Graph):
-    """A place where ops become nodes, for a `compat.v1.Session` to run later."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.seed: int | None = None
-        self._variables: list[Variable] = []
-        self._imported: list[Operation] = []
-
-    def as_default(self) -> contextlib.AbstractContextManager[Self]:
-        """In a `with` block, this thread's ops join the graph."""
-        return _context.entered(self)
-
-    def as_graph_def(self) -> GraphDef:
-        return GraphDef.FromString(self._serialize())
-
-    def get_operations(self) -> list[Operation]:
-        return [Operation(operation, self) for operation in self._operations()]
-
-    def get_operation_by_name(self, name: str) -> Operation:
-        if ":" in name:
-            raise ValueError(f"'{name}' names a tensor; an operation's name has no colon")
-        try:
-            return Operation(self._operation(name), self)
-        except errors.NotFoundError as error:
-            raise KeyError(error.message) from None
-
-    def get_tensor_by_name(self, name: str) -> Tensor:
-        node, _, index = name.partition(":")
-        if not index.isdecimal():
-            raise ValueError(f"'{name}' does not name a tensor, as '{node}:0' would")
-        outputs = self.get_operation_by_name(node).outputs
-        if int(index) >= len(outputs):
-            raise KeyError(f"the operation '{node}' has no output {index}")
-        return outputs[int(index)]
-
-    def as_graph_element(self, obj: object) -> Tensor | Operation:
-        """The tensor or the operation that `obj` is, or names."""
-        if isinstance(obj, str):
-            return self.get_tensor_by_name(obj) if ":" in obj else self.get_operation_by_name(obj)
-        if not isinstance(obj, Tensor | Operation | Variable):
-            raise TypeError(f"expected a tensor, an operation or a name, but got {obj!r}")
-        if obj._owner is not self:
-            raise ValueError(f"{obj!r} is not part of this graph")
-        return obj._fetched if isinstance(obj, Variable) else obj
-
-    def _session(self, given: Session | None) -> Session:
-        session = given or defaults.session
-        if session is None:
-            raise ValueError("there is no default session; use a `with` block, or pass session=")
-        return session
-
-
-class _Defaults(threading.local):
-    session: Session | None = None
-
-
-defaults = _Defaults()
 _process_graph: Graph | None = None
 _lock = threading.Lock()
 

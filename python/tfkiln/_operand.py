@@ -4,38 +4,56 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-import tfkiln
 from tfkiln import _arrays, _native, errors
 from tfkiln._shape import TensorShape
 from tfkiln.dtypes import DType
 
-if TYPE_CHECKING:
-    from tfkiln._tensor import Tensor
-
 Binary = Callable[[_native.Output, _native.Output], _native.Output]
 
 
-def _forward(apply: Binary) -> Callable[[Operand, Any], Tensor]:
+class _Tensor(Protocol):
+    """What the operators need of `Tensor`, which is itself an `Operand`."""
+
+    _output: _native.Output
+
+    def _map(self, apply: Callable[[_native.Output], _native.Output]) -> Self: ...
+    def _combine(self, apply: Binary, other: Any) -> Self: ...
+    def _absolute(self) -> Self: ...
+    def _masked(self, mask: Any) -> Self: ...
+    def __getitem__(self, key: Any) -> Self: ...
+    def __len__(self) -> int: ...
+
+
+TensorT = TypeVar("TensorT", bound=_Tensor)
+
+
+def _forward(apply: Binary) -> Callable[[Operand[TensorT], Any], TensorT]:
     return lambda x, y: x.__tf_tensor__()._combine(apply, y)
 
 
-def _reflected(apply: Binary) -> Callable[[Operand, Any], Tensor]:
+def _reflected(apply: Binary) -> Callable[[Operand[TensorT], Any], TensorT]:
     return _forward(lambda x, y: apply(y, x))
 
 
-class Operand:
+class Operand(Generic[TensorT]):
+    """A tensor or a variable. `TensorT` is always `Tensor`, the class of the operators' results."""
+
     __slots__ = ("_owner",)
     _owner: _native.Environment
 
     # NumPy then leaves `array + tensor` to the tensor.
     __array_priority__ = 100
 
-    def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
+    def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> TensorT:
+        raise NotImplementedError
+
+    @property
+    def dtype(self) -> DType:
         raise NotImplementedError
 
     @property
@@ -44,6 +62,10 @@ class Operand:
 
     def _identity(self) -> object:
         raise NotImplementedError
+
+    def _as_graph_element(self) -> TensorT:
+        """The tensor that a session fetches or feeds in its place."""
+        return self.__tf_tensor__()
 
     def get_shape(self) -> TensorShape:
         return self.shape
@@ -68,14 +90,14 @@ class Operand:
     __lt__, __le__ = _forward(_native.less), _forward(_native.less_equal)
     __gt__, __ge__ = _forward(_native.greater), _forward(_native.greater_equal)
 
-    def __neg__(self) -> Tensor:
+    def __neg__(self) -> TensorT:
         return self.__tf_tensor__()._map(_native.negate)
 
-    def __invert__(self) -> Tensor:
+    def __invert__(self) -> TensorT:
         return self.__tf_tensor__()._map(_native.invert)
 
-    def __abs__(self) -> Tensor:
-        return tfkiln.abs(self)
+    def __abs__(self) -> TensorT:
+        return self.__tf_tensor__()._absolute()
 
     # What is part of a graph has an identity instead, so that it can be a key of `feed_dict`.
 
@@ -96,13 +118,13 @@ class Operand:
 
     # Indexing
 
-    def __getitem__(self, key: Any) -> Tensor:
+    def __getitem__(self, key: Any) -> TensorT:
         if _is_mask(key):
-            return tfkiln.boolean_mask(self, key)
+            return self.__tf_tensor__()._masked(key)
         subscripts = [_subscript(item) for item in (key if isinstance(key, tuple) else [key])]
         return self.__tf_tensor__()._map(lambda x: _native.slice(x, subscripts))
 
-    def __iter__(self) -> Iterator[Tensor]:
+    def __iter__(self) -> Iterator[TensorT]:
         tensor = self.__tf_tensor__()
         return (tensor[i] for i in range(len(tensor)))
 
@@ -167,7 +189,7 @@ class Operand:
 class Reference:
     """Compares and hashes a tensor or a variable by identity."""
 
-    def __init__(self, target: Operand) -> None:
+    def __init__(self, target: Operand[Any]) -> None:
         self._target = target
 
     def deref(self) -> Any:
@@ -181,7 +203,7 @@ class Reference:
 
 
 def _is_mask(key: Any) -> bool:
-    return isinstance(key, Operand | np.ndarray) and key.dtype == "bool"  # type: ignore[union-attr]
+    return isinstance(key, Operand | np.ndarray) and key.dtype == "bool"
 
 
 def _subscript(item: Any) -> object:

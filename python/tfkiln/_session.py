@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from tfkiln import _arrays, _native, dtypes, nest
-from tfkiln._graph import Graph, defaults, get_default_graph
+from tfkiln import _arrays, _native, _runner, dtypes, nest
+from tfkiln._graph import get_default_graph
 from tfkiln._operand import Operand
-from tfkiln._tensor import Operation, Tensor
+from tfkiln._tensor import Graph, Operation, Tensor
 
 
 @dataclass(kw_only=True)
@@ -96,11 +96,8 @@ class Session:
     @contextlib.contextmanager
     def as_default(self) -> Iterator[Self]:
         """In a `with` block, `Tensor.eval` and `Operation.run` use this session."""
-        outer, defaults.session = defaults.session, self
-        try:
+        with _runner.as_default(self):
             yield self
-        finally:
-            defaults.session = outer
 
     def close(self) -> None:
         """Cancels the runs in progress, and frees the variables."""

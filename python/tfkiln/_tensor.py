@@ -1,26 +1,28 @@
-"""Tensors, operations, and the conversion of other values to tensors."""
+"""Tensors, the operations and graphs that they belong to, and the conversion of values to them.
+
+The three classes share a module because each has public methods that return the others.
+"""
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from tfkiln import _arrays, _context, _native, dtypes, errors
+from tfkiln import _arrays, _context, _mask, _native, _runner, dtypes, errors
+from tfkiln._graph_def import GraphDef
 from tfkiln._operand import Binary, Operand
+from tfkiln._runner import Runner
 from tfkiln._shape import ShapeLike, TensorShape
 from tfkiln.dtypes import _BY_NUMBER, DType, DTypeLike, as_dtype
-
-if TYPE_CHECKING:
-    from tfkiln._graph import Graph
-    from tfkiln._session import Session
 
 # A tensor, a variable, an array, a number, a string, or nested lists of those.
 TensorLike: TypeAlias = Any
 
 
-class Tensor(Operand):
+class Tensor(Operand["Tensor"]):
     """An immutable array. In a trace or a graph, it stands for one that is yet to be computed."""
 
     __slots__ = ("__weakref__", "_output")
@@ -60,9 +62,9 @@ class Tensor(Operand):
     def graph(self) -> Graph:
         return self.op.graph
 
-    def eval(self, feed_dict: Any = None, session: Session | None = None) -> Any:
+    def eval(self, feed_dict: Any = None, session: Runner | None = None) -> Any:
         """Computes a graph's tensor in `session`, or in the default one."""
-        return self.graph._session(session).run(self, feed_dict)
+        return self.graph._run(self, feed_dict, session)
 
     def _symbolic(self, attribute: str) -> _native.Output:
         if self._output.has_value:
@@ -85,6 +87,20 @@ class Tensor(Operand):
             return Tensor(apply(self._output, other._output), self._owner)
         except errors.InvalidArgumentError as error:
             raise build_error(error, self._owner, self.dtype is not other.dtype) from None
+
+    def _absolute(self, name: str | None = None) -> Tensor:
+        op = "Abs"
+        attributes: list[tuple[str, str, object]] = []
+        if self.dtype.is_complex:
+            op = "ComplexAbs"
+            attributes = [("Tout", "Type", self.dtype.real_dtype.as_datatype_enum)]
+        return self._map(
+            lambda x: self._owner._build(op, name or "", [x], attributes, ()).output(0)
+        )
+
+    def _masked(self, mask: TensorLike, axis: int = 0, name: str | None = None) -> Tensor:
+        flags = convert(mask, None, self._owner)._output
+        return self._map(lambda x: _mask.select(self._owner, x, flags, axis, name or ""))
 
     def __len__(self) -> int:
         shape = self.shape
@@ -148,13 +164,13 @@ class Operation:
 
     @property
     def graph(self) -> Graph:
-        if not isinstance(self._owner, _native.Graph):
+        if not isinstance(self._owner, Graph):
             raise AttributeError(f"'{self.name}' is part of a trace, not of a graph")
-        return self._owner  # type: ignore[return-value]
+        return self._owner
 
-    def run(self, feed_dict: Any = None, session: Session | None = None) -> None:
+    def run(self, feed_dict: Any = None, session: Runner | None = None) -> None:
         """Runs it in `session`, or in the default one."""
-        self.graph._session(session).run(self, feed_dict)
+        self.graph._run(self, feed_dict, session)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Operation) and hash(self) == hash(other)
@@ -164,6 +180,57 @@ class Operation:
 
     def __repr__(self) -> str:
         return f"<tf.Operation '{self.name}' type={self.type}>"
+
+
+class Graph(_native.Graph):
+    """A place where ops become nodes, for a `compat.v1.Session` to run later."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seed: int | None = None
+        # Each `Variable` that is created in the graph adds itself.
+        self._variables: list[Operand[Tensor]] = []
+        self._imported: list[Operation] = []
+
+    def as_default(self) -> contextlib.AbstractContextManager[Self]:
+        """In a `with` block, this thread's ops join the graph."""
+        return _context.entered(self)
+
+    def as_graph_def(self) -> GraphDef:
+        return GraphDef.FromString(self._serialize())
+
+    def get_operations(self) -> list[Operation]:
+        return [Operation(operation, self) for operation in self._operations()]
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        if ":" in name:
+            raise ValueError(f"'{name}' names a tensor; an operation's name has no colon")
+        try:
+            return Operation(self._operation(name), self)
+        except errors.NotFoundError as error:
+            raise KeyError(error.message) from None
+
+    def get_tensor_by_name(self, name: str) -> Tensor:
+        node, _, index = name.partition(":")
+        if not index.isdecimal():
+            raise ValueError(f"'{name}' does not name a tensor, as '{node}:0' would")
+        outputs = self.get_operation_by_name(node).outputs
+        if int(index) >= len(outputs):
+            raise KeyError(f"the operation '{node}' has no output {index}")
+        return outputs[int(index)]
+
+    def as_graph_element(self, obj: object) -> Tensor | Operation:
+        """The tensor or the operation that `obj` is, or names."""
+        if isinstance(obj, str):
+            return self.get_tensor_by_name(obj) if ":" in obj else self.get_operation_by_name(obj)
+        if not isinstance(obj, Operand | Operation):
+            raise TypeError(f"expected a tensor, an operation or a name, but got {obj!r}")
+        if obj._owner is not self:
+            raise ValueError(f"{obj!r} is not part of this graph")
+        return obj if isinstance(obj, Operation) else obj._as_graph_element()
+
+    def _run(self, fetch: object, feed_dict: Any, session: Runner | None) -> Any:
+        return _runner.given_or_default(session).run(fetch, feed_dict)
 
 
 def build_error(
@@ -201,7 +268,8 @@ def convert(
     if kind is np.ndarray:
         pass
     elif isinstance(value, Operand):
-        return value.__tf_tensor__()
+        tensor: Tensor = value.__tf_tensor__()
+        return tensor
     elif isinstance(value, _arrays.SEQUENCES) and _holds_operand(value):
         return _pack(value, dtype, name)
     elif dtype and dtype in _EXACT.get(kind, ()) and not name and abs(value) < 2**31:
@@ -256,7 +324,7 @@ def constant(
 ) -> Tensor:
     """A tensor with a copy of `value`, which is reshaped or, if single, repeated to `shape`."""
     wanted = None if dtype is None else as_dtype(dtype)
-    if isinstance(value, Operand) and wanted not in (None, value.dtype):  # type: ignore[attr-defined]
+    if isinstance(value, Operand) and wanted not in (None, value.dtype):
         raise TypeError(f"expected a tensor of dtype {wanted!r}, but got {value!r}")
     if shape is not None:
         array = _arrays.from_value(_arrays.to_value(value, wanted), writable=False)

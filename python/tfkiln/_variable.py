@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tfkiln import _context, _native, errors, raw_ops
 from tfkiln._operand import Operand
+from tfkiln._runner import Runner
 from tfkiln._shape import ShapeLike, TensorShape
 from tfkiln._tensor import Operation, Tensor, TensorLike, convert, convert_to_tensor, expect_dtype
 from tfkiln.dtypes import _BY_NUMBER, DType, DTypeLike
-
-if TYPE_CHECKING:
-    from tfkiln._session import Session
 
 _BY_HANDLE: weakref.WeakValueDictionary[object, Variable] = weakref.WeakValueDictionary()
 
@@ -25,7 +23,7 @@ class IndexedSlices(NamedTuple):
     indices: TensorLike
 
 
-class Variable(Operand):
+class Variable(Operand[Tensor]):
     """A tensor that keeps its value, and can be given another. Each read is a snapshot.
 
     The methods that write return the variable or, in a graph, a tensor that does the write.
@@ -125,14 +123,17 @@ class Variable(Operand):
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
         return Tensor(self._native.read(), self._owner)
 
+    def _as_graph_element(self) -> Tensor:
+        return self._fetched
+
     def read_value(self) -> Tensor:
         return self.__tf_tensor__()
 
     value = read_value
 
-    def eval(self, session: Session | None = None) -> Any:
+    def eval(self, session: Runner | None = None) -> Any:
         """The value in `session`, or in the default one."""
-        return self.handle.graph._session(session).run(self)
+        return self.handle.graph._run(self, None, session)
 
     def assign(self, value: TensorLike, *, name: str | None = None) -> Any:
         try:

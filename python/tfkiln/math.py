@@ -219,10 +219,7 @@ truediv = divide
 
 
 def abs(x: TensorLike, name: str | None = None) -> Tensor:
-    tensor = convert(x)
-    if tensor.dtype.is_complex:
-        return raw_ops.ComplexAbs(x=tensor, Tout=tensor.dtype.real_dtype, name=name)
-    return raw_ops.Abs(x=tensor, name=name)
+    return convert(x)._absolute(name)
 
 
 def atan2(y: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from tfkiln import _context, dtypes, math, raw_ops
-from tfkiln._graph import Graph
-from tfkiln._tensor import Tensor, TensorLike, convert
+from tfkiln._tensor import Graph, Tensor, TensorLike, convert
 from tfkiln.dtypes import DTypeLike, as_dtype
 
 __all__ = [

@@ -1,17 +1,18 @@
 """TensorFlow 1's graphs and sessions, together with all of the main API."""
 
 from collections.abc import Iterable as _Iterable
+from typing import cast as _cast
 
-import tfkiln as _tf
-from tfkiln import *  # noqa: F403
+from tfkiln import _api as _tf
+from tfkiln._api import *  # noqa: F403
 from tfkiln._graph import (
     Collection as _Collection,
-    GraphDef as GraphDef,
     disable_eager_execution as disable_eager_execution,
     get_default_graph as get_default_graph,
     placeholder as placeholder,
     reset_default_graph as reset_default_graph,
 )
+from tfkiln._graph_def import GraphDef as GraphDef
 from tfkiln._session import ConfigProto as ConfigProto, RunOptions as RunOptions, Session as Session
 from tfkiln._shape import ShapeLike as _ShapeLike
 from tfkiln._tensor import TensorLike as _TensorLike
@@ -40,7 +41,7 @@ def global_variables() -> list[_tf.Variable]:
     Those of `import_meta_graph` are not listed, but a `Saver` of this list covers them too.
     """
     graph = get_default_graph()
-    return _Collection(graph, graph._variables)
+    return _Collection(graph, _cast("list[_tf.Variable]", graph._variables))
 
 
 def trainable_variables() -> list[_tf.Variable]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tfkiln import _native
-from tfkiln._graph import Graph, GraphDef
+from tfkiln._graph_def import GraphDef
 from tfkiln._session import Session
+from tfkiln._tensor import Graph
 
 __all__ = ["convert_variables_to_constants"]
 

@@ -26,13 +26,23 @@ __all__ = [
     "write_graph",
 ]
 
+_VARIABLE_OPS = frozenset({"VarHandleOp", "Variable", "VariableV2"})
+_MUTABLE_TABLE_OPS = frozenset(
+    {
+        "MutableHashTable",
+        "MutableHashTableOfTensors",
+        "MutableHashTableOfTensorsV2",
+        "MutableHashTableV2",
+    }
+)
+
 
 def _is_variable(op: Operation) -> bool:
-    return op.type in ("VarHandleOp", "VariableV2", "Variable")
+    return op.type in _VARIABLE_OPS
 
 
 def _holds_state(op: Operation) -> bool:
-    return _is_variable(op) or op.type.startswith("MutableHashTable")
+    return _is_variable(op) or op.type in _MUTABLE_TABLE_OPS
 
 
 class Saver:
