@@ -5,18 +5,25 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "tfkiln needs LLVM and MLIR 22, not ${LLVM_VERSION}")
 endif()
 
-# Everything that uses MLIR shares one precompiled header.
-add_library(KilnPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
-target_include_directories(KilnPrecompiled SYSTEM PUBLIC
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-target_precompile_headers(KilnPrecompiled PRIVATE <cmake/Precompiled.h>)
-# The precompiled file holds absolute paths. ccache reads this in its place, and
-# so has hits in other checkouts.
-file(SHA256 ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h precompiled_hash)
-file(TIMESTAMP ${MLIR_CMAKE_DIR}/MLIRConfig.cmake mlir_built UTC)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/Precompiled.h)
-file(CONFIGURE OUTPUT CMakeFiles/KilnPrecompiled.dir/cmake_pch.hxx.pch.sum
-  CONTENT "${precompiled_hash} ${MLIR_CMAKE_DIR} ${mlir_built}\n")
+find_package(Protobuf REQUIRED)
+
+# kiln_add_precompiled(<target> <header>)
+function(kiln_add_precompiled target header)
+  add_library(${target} OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
+  target_include_directories(${target} SYSTEM PUBLIC
+    ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+  target_precompile_headers(${target} PRIVATE <${header}>)
+  # The precompiled file holds absolute paths. ccache reads this in its place, and
+  # so has hits in other checkouts.
+  file(SHA256 ${PROJECT_SOURCE_DIR}/${header} hash)
+  file(TIMESTAMP ${MLIR_CMAKE_DIR}/MLIRConfig.cmake mlir_built UTC)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(CONFIGURE OUTPUT CMakeFiles/${target}.dir/cmake_pch.hxx.pch.sum
+    CONTENT "${hash} ${MLIR_CMAKE_DIR} ${mlir_built} ${Protobuf_VERSION}\n")
+endfunction()
+
+kiln_add_precompiled(KilnPrecompiled cmake/Precompiled.h)
+kiln_add_precompiled(KilnPrecompiledBase cmake/PrecompiledBase.h)
 
 # kiln_use_mlir(<target>)
 function(kiln_use_mlir target)
@@ -26,12 +33,19 @@ function(kiln_use_mlir target)
   target_link_libraries(${target} PUBLIC MLIR LLVM)
 endfunction()
 
-# kiln_add_library(<name> <source>... [LINK <library>...])
+# kiln_add_library(<name> [MLIR] <source>... [LINK <library>...])
+# Every such library may use LLVM's containers.
 function(kiln_add_library name)
-  cmake_parse_arguments(ARG "" "" LINK ${ARGN})
+  cmake_parse_arguments(ARG MLIR "" LINK ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
-  kiln_use_mlir(${name})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  if(ARG_MLIR)
+    kiln_use_mlir(${name})
+  else()
+    target_include_directories(${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+    target_precompile_headers(${name} REUSE_FROM KilnPrecompiledBase)
+    target_link_libraries(${name} PUBLIC LLVM)
+  endif()
 endfunction()
 
 # kiln_tablegen(<list> <input.td> [<output> <flags>]...)
@@ -44,14 +58,35 @@ function(kiln_tablegen list input)
     if(flags MATCHES "^-gen-tf-")
       set(tool kiln-tblgen)
     endif()
-    set(output ${CMAKE_CURRENT_BINARY_DIR}/${output})
+    cmake_path(ABSOLUTE_PATH output BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    cmake_path(ABSOLUTE_PATH input)
+    cmake_path(GET output PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${folder})
     add_custom_command(OUTPUT ${output}
-      COMMAND ${tool} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/${input}
+      COMMAND ${tool} ${flags} ${input}
         -I ${PROJECT_SOURCE_DIR} -I ${MLIR_INCLUDE_DIRS}
         --write-if-changed -o ${output} -d ${output}.d
       DEPENDS ${tool} ${input}
-      DEPFILE ${output}.d)
+      DEPFILE ${output}.d
+      VERBATIM)
     list(APPEND ${list} ${output})
   endwhile()
   set(${list} ${${list}} PARENT_SCOPE)
+endfunction()
+
+# kiln_join_families(<output> <flag> [<preface>])
+# Generates something from each family of the tf dialect, and joins the parts.
+function(kiln_join_families output flag)
+  file(GLOB families CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/dialects/tf/*Ops.td)
+  cmake_path(GET output FILENAME name)
+  set(parts)
+  foreach(family ${families})
+    cmake_path(GET family STEM stem)
+    kiln_tablegen(parts ${family} parts/${stem}.${name} ${flag})
+  endforeach()
+  # What is the same as before keeps its time, so that nothing is rebuilt.
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -E cat ${ARGN} ${parts} > parts/${name}
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different parts/${name} ${output}
+    DEPENDS ${ARGN} ${parts})
 endfunction()

@@ -4,18 +4,18 @@ include(CMakePackageConfigHelpers)
 
 # The C++ API is one shared library, so that its users need none of its
 # dependencies' headers.
-set(public KilnEager KilnFormats KilnGraph KilnOps KilnRuntime KilnSession KilnTraining)
+set(public KilnApi KilnFormats KilnRuntime)
 list(TRANSFORM public REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 kiln_add_shared(tfkiln ${objects})
-target_link_libraries(tfkiln PRIVATE KilnTraining)
+target_link_libraries(tfkiln PRIVATE KilnApi)
 target_compile_features(tfkiln INTERFACE cxx_std_20)
 
-set(tools tf-compile tf-model tf-opt tf-run)
+set(tools tf-compile tf-lsp-server tf-model tf-opt tf-run)
 set_target_properties(tfkiln ${tools} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(kiln-runtime PROPERTIES EXPORT_NAME runtime)
 
 install(TARGETS ${tools} tf-exec DESTINATION bin)
-install(TARGETS kiln-host DESTINATION lib)
+install(TARGETS kiln-host kiln-simulator DESTINATION lib)
 install(TARGETS tfkiln kiln-runtime EXPORT tfkiln DESTINATION lib
   INCLUDES DESTINATION include)
 install(DIRECTORY include/kiln DESTINATION include)

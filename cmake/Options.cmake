@@ -5,6 +5,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Programs find the libraries that they load on demand through their run path.
+set(CMAKE_BUILD_RPATH $ORIGIN/../lib ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -41,9 +44,18 @@ add_link_options(-Wl,--as-needed -Wl,--build-id)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR})
 
-# kiln_list_families(<list> <pattern>)
+# kiln_add_shared(<name> <source>...)
+function(kiln_add_shared name)
+  add_library(${name} SHARED ${ARGN})
+  set_target_properties(${name} PROPERTIES SOVERSION 0 BUILD_RPATH $ORIGIN
+    INSTALL_RPATH $ORIGIN LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_link_options(${name} PRIVATE -Wl,--no-undefined
+    $<$<CONFIG:Release>:-s>)
+endfunction()
+
+# kiln_list_families(<list> <pattern> [<folder>])
 # Sets the list to what `*` stands for in each file that matches, and writes
-# Families.inc, which has `KILN_FAMILY(name)` for each.
+# Families.inc, in the folder if one is given. That has `KILN_FAMILY(name)` for each.
 function(kiln_list_families list pattern)
   file(GLOB names RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${pattern})
   string(REPLACE * "(.*)" pattern ${pattern})
@@ -51,6 +63,6 @@ function(kiln_list_families list pattern)
   foreach(name ${names})
     string(APPEND lines "KILN_FAMILY(${name})\n")
   endforeach()
-  file(CONFIGURE OUTPUT Families.inc CONTENT "${lines}#undef KILN_FAMILY\n")
+  file(CONFIGURE OUTPUT ./${ARGN}/Families.inc CONTENT "${lines}#undef KILN_FAMILY\n")
   set(${list} ${names} PARENT_SCOPE)
 endfunction()

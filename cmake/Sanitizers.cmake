@@ -5,10 +5,10 @@
 set(KILN_SANITIZER "" CACHE STRING "address, thread, fuzzer or nothing")
 if(KILN_SANITIZER STREQUAL fuzzer)
   set(checks address,undefined,fuzzer-no-link)
-  set(targets KilnCompiled KilnFiles KilnFormats KilnImport KilnJit KilnRuntime ${KILN_FUZZERS})
+  set(targets KilnCompiled KilnFiles KilnFormats KilnExecution KilnModel KilnRuntime ${KILN_FUZZERS})
 elseif(KILN_SANITIZER)
   set(checks ${KILN_SANITIZER})
-  set(targets KilnEager KilnGraph KilnHostCalls KilnJit KilnOps KilnRuntime KilnSession
+  set(targets KilnApi KilnExecution KilnHostCalls KilnRuntime
     kiln-eager-tests kiln-runtime-tests kiln-session-tests)
 else()
   return()

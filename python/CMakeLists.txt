@@ -22,18 +22,11 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN tfkiln
   native/Module.cpp native/Operations.cpp native/Values.cpp)
 target_compile_definitions(_native PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_include_directories(_native SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(_native PRIVATE KilnTraining)
+target_link_libraries(_native PRIVATE KilnApi)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
-set(declarations ${PROJECT_SOURCE_DIR}/dialects/tf)
-file(GLOB families RELATIVE ${declarations} CONFIGURE_DEPENDS ${declarations}/*Ops.td)
-foreach(family ${families})
-  kiln_tablegen(parts ../dialects/tf/${family} ${family}.inc -gen-tf-python)
-endforeach()
-add_custom_command(OUTPUT ${package}/raw_ops.py
-  COMMAND ${CMAKE_COMMAND} -E cat ${CMAKE_CURRENT_SOURCE_DIR}/raw_ops.py.in ${parts}
-    > ${package}/raw_ops.py
-  DEPENDS raw_ops.py.in ${parts})
+kiln_join_families(${package}/raw_ops.py -gen-tf-python
+  ${CMAKE_CURRENT_SOURCE_DIR}/raw_ops.py.in)
 
 file(GLOB_RECURSE stale ${package}/*.py ${package}/*.pyi)
 foreach(link ${stale})
@@ -55,7 +48,12 @@ if(SKBUILD)
   set(tools tf-model tf-opt tf-run)
   add_dependencies(kiln-python ${tools})
   set_target_properties(_native ${tools} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS _native DESTINATION tfkiln)
+  # The module and the tools may be installed anywhere, so each has a copy.
+  foreach(folder tfkiln ${SKBUILD_DATA_DIR}/lib)
+    install(FILES $<TARGET_FILE:kiln-simulator> DESTINATION ${folder})
+  endforeach()
   install(FILES ${package}/raw_ops.py DESTINATION tfkiln)
   install(TARGETS ${tools} DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()

@@ -6,15 +6,19 @@ add_library(KilnRuntime STATIC
   DType.cpp
   DeviceName.cpp
   Executable.cpp
+  Formula.cpp
   Frame.cpp
   Gpu/Cuda.cpp
   Gpu/Gpu.cpp
   Gpu/Launcher.cpp
+  Guard.cpp
   Memory.cpp
   Message.cpp
   Names.cpp
+  ProgramImage.cpp
   ResourceManager.cpp
   RunContext.cpp
+  Runner.cpp
   Shapes.cpp
   StopScope.cpp
   StringTable.cpp

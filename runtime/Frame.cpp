@@ -351,6 +351,8 @@ void Frame::callHost(int64_t site, int64_t numInputs) {
     hostResults =
         lastHostCall->function(std::span(results).last(numInputs), *context);
   } catch (const Error &failure) {
+    if (lastHostCall->node.empty())
+      throw;
     throw Error(failure.code(), lastHostCall->node + ": " + failure.what());
   }
   results.resize(results.size() - numInputs);

@@ -36,7 +36,7 @@ struct HostCallSite {
   std::function<std::vector<Tensor>(std::span<const Tensor>,
                                     const RunContext &)>
       function;
-  /// How errors name the place.
+  /// How errors name the place. Empty if the caller names it.
   std::string node;
 };
 

@@ -1,12 +1,12 @@
-// A compiled program as plain data, which names its code by symbols. The JIT
-// and the loader of ahead-of-time builds both start from one.
+// A compiled program as plain data, which names its code by symbols. Sessions
+// and compiled models both load one.
 
 #pragma once
 
-#include "lib/Execution/HostCalls/HostCalls.h"
+#include "runtime/HostSite.h"
 #include "runtime/Program.h"
 
-namespace kiln::compiled {
+namespace kiln::runtime {
 
 struct ProgramImage {
   struct Kernel {
@@ -14,20 +14,17 @@ struct ProgramImage {
     /// Of its function or, on a GPU, of its module.
     std::string symbol;
     /// All but the function.
-    std::optional<runtime::GpuKernel> gpu;
+    std::optional<GpuKernel> gpu;
     bool isDivisible = false;
-  };
-  struct Launch {
-    size_t kernel = 0;
-    std::vector<std::string> nodes;
   };
 
   /// Symbols. There may be no `prepare`.
   std::string main, prepare;
   std::vector<Kernel> kernels;
-  /// The rest is as in `runtime::Program`.
-  std::vector<Launch> launches;
-  std::vector<host::Site> hostCalls;
+  /// The kernel of each launch site.
+  std::vector<size_t> launches;
+  /// The rest is as in `Program`.
+  std::vector<HostSite> hostCalls;
   std::vector<Tensor> constants;
   std::vector<std::string> variables;
   size_t preparedVariables = 0;
@@ -41,12 +38,12 @@ struct Surroundings {
   /// Keeps the addresses valid.
   std::shared_ptr<void> code;
   std::function<void *(const std::string &symbol)> addressOf;
-  std::function<runtime::HostCallSite(const host::Site &)> bind;
-  runtime::ResourceManager &resources;
-  std::shared_ptr<runtime::Gpu> gpu;
+  std::function<HostCallSite(const HostSite &)> bind;
+  ResourceManager &resources;
+  std::shared_ptr<Gpu> gpu;
 };
 
-runtime::Program instantiate(const ProgramImage &image,
-                             const Surroundings &surroundings);
+Program instantiate(const ProgramImage &image,
+                    const Surroundings &surroundings);
 
-} // namespace kiln::compiled
+} // namespace kiln::runtime

@@ -7,8 +7,7 @@
 
 namespace kiln::runtime {
 
-std::optional<Clock::time_point> deadlineAfter(
-    std::optional<std::chrono::duration<double, std::milli>> timeout) {
+std::optional<Clock::time_point> deadlineAfter(Timeout timeout) {
   // Any longer, and the clock's count might overflow.
   constexpr std::chrono::years kForever(100);
   if (!timeout || !(*timeout < kForever))

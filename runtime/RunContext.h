@@ -12,13 +12,13 @@
 namespace kiln::runtime {
 
 using Clock = std::chrono::steady_clock;
+using Timeout = std::optional<std::chrono::duration<double, std::milli>>;
 
 class Variable;
 struct LaunchSite;
 
 /// When a run that starts now must end. Absent for no limit.
-std::optional<Clock::time_point>
-deadlineAfter(std::optional<std::chrono::duration<double, std::milli>> timeout);
+std::optional<Clock::time_point> deadlineAfter(Timeout timeout);
 
 struct LaunchRecord {
   const LaunchSite *site;
@@ -28,6 +28,8 @@ struct LaunchRecord {
 
 /// What the caller decides about one run.
 struct RunContext {
+  /// Gives the run its whole `timeout` from now on.
+  void startClock() { deadline = deadlineAfter(timeout); }
   /// Throws Cancelled or DeadlineExceeded if the run must stop.
   void poll() const;
   /// Blocks until `ready()`, which `changed` announces, or throws as `poll`
@@ -51,6 +53,7 @@ struct RunContext {
   std::span<Variable *const> variables = {};
   /// If not null, the run's memory comes from here.
   Allocator *allocator = nullptr;
+  Timeout timeout = {};
   /// What host calls have made that must last until the run ends, and no
   /// longer.
   mutable std::vector<std::shared_ptr<void>> belongings = {};

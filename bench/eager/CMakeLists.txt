@@ -1,2 +1,2 @@
 add_executable(eager-bench eager-bench.cpp)
-target_link_libraries(eager-bench PRIVATE KilnTraining)
+target_link_libraries(eager-bench PRIVATE KilnApi)

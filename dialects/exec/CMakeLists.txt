@@ -5,4 +5,4 @@ kiln_tablegen(generated ExecOps.td
   ExecTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=exec"
   ExecOps.h.inc -gen-op-decls ExecOps.cpp.inc -gen-op-defs)
 
-kiln_add_library(KilnExecDialect ExecOps.cpp ${generated} LINK KilnPrimDialect)
+kiln_add_library(KilnExecDialect MLIR ExecOps.cpp ${generated} LINK KilnPrimDialect)

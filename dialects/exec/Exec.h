@@ -6,6 +6,12 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/SymbolTable.h"
 
+namespace kiln::exec {
+struct StatusResource : mlir::SideEffects::Resource::Base<StatusResource> {
+  llvm::StringRef getName() final { return "status"; }
+};
+} // namespace kiln::exec
+
 #include "dialects/exec/ExecDialect.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "dialects/exec/ExecTypes.h.inc"
@@ -35,6 +41,13 @@ template <typename Op> Op place(Op op, bool onGpu) {
   if (onGpu)
     op->setAttr(kGpuAttr, mlir::UnitAttr::get(op->getContext()));
   return op;
+}
+
+/// Whether `op` is arithmetic on the conditions of branches, which upstream's
+/// canonicaliser may leave in a host program.
+inline bool isCondition(mlir::Operation *op) {
+  return llvm::isa_and_nonnull<mlir::arith::ArithDialect>(op->getDialect()) &&
+         op->getResult(0).getType().isInteger(1);
 }
 
 int64_t numEntrySymbols(mlir::func::FuncOp function);

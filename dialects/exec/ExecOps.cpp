@@ -192,6 +192,13 @@ LogicalResult HostCallOp::verify() {
                  succeeded(verifySymbols(*this, getSymbols())));
 }
 
+void TransferOp::getEffects(prim::Effects &effects) {
+  // The result is then a reference of its own, which something else releases.
+  if (isa<BufferType>(getType()))
+    effects.emplace_back(MemoryEffects::Write::get());
+  prim::addSymbolReads(*this, effects);
+}
+
 LogicalResult ArenaOp::verify() {
   return verifyCount(*this, "sizes", getBytes().size(), getSlots().size());
 }

@@ -28,6 +28,14 @@ def Exec_Memory : AnyTypeOf<[Exec_Buffer, Exec_Slot]>;
 def Exec_TensorOrBuffer : AnyTypeOf<[Prim_Tensor, Exec_Buffer]>;
 def Exec_TensorTypeAttr : TypeAttrOf<Prim_Tensor>;
 
+// Whether the run has failed. An op that may fail it writes this.
+def Status : Resource<"::kiln::exec::StatusResource">;
+
+defvar UsesSymbols = MemRead<Symbols>;
+defvar SetsSymbols = MemWrite<Symbols>;
+defvar MayFail = MemWrite<Status>;
+
+// An op that lists no effects may have any. Those on memory are such.
 class Exec_Op<string mnemonic, list<Trait> traits = []>
     : Op<Exec_Dialect, mnemonic, traits>;
 
@@ -76,7 +84,8 @@ def Exec_ReturnOp : Exec_Op<"return",
 }
 
 def Exec_DispatchOp : Exec_Op<"dispatch",
-    [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+    [MemoryEffects<[UsesSymbols]>,
+     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a kernel on tensors";
   let description = [{
     `%y = exec.dispatch @negate[](%x) : (tensor<4xf32>) -> tensor<4xf32>`
@@ -110,7 +119,8 @@ def Exec_LaunchOp : Exec_Op<"launch",
 // Symbols
 //===----------------------------------------------------------------------===//
 
-def Exec_ReadDimsOp : Exec_Op<"read_dims"> {
+def Exec_ReadDimsOp : Exec_Op<"read_dims",
+    [MemoryEffects<[MemRead, SetsSymbols]>]> {
   let summary = "Sets symbols to the elements of an integer tensor";
   let description = [{ `exec.read_dims [x2, x3] = i32 %t : tensor<2xi32>` }];
   let arguments = (ins Prim_DimsAttr:$symbols,
@@ -121,7 +131,8 @@ def Exec_ReadDimsOp : Exec_Op<"read_dims"> {
   let hasVerifier = 1;
 }
 
-def Exec_SetDimsOp : Exec_Op<"set_dims"> {
+def Exec_SetDimsOp : Exec_Op<"set_dims",
+    [MemoryEffects<[UsesSymbols, SetsSymbols]>]> {
   let summary = "Sets symbols, all at once";
   let description = [{
     It gives sizes to values whose shape differs between the iterations of a
@@ -133,7 +144,8 @@ def Exec_SetDimsOp : Exec_Op<"set_dims"> {
   let hasVerifier = 1;
 }
 
-def Exec_IsZeroOp : Exec_Op<"is_zero"> {
+def Exec_IsZeroOp : Exec_Op<"is_zero",
+    [MemoryEffects<[UsesSymbols]>]> {
   let summary = "Tests an expression, for a branch or a loop";
   let description = [{ `%stop = exec.is_zero [x2]` }];
   let arguments = (ins Prim_DimsAttr:$value);
@@ -142,7 +154,8 @@ def Exec_IsZeroOp : Exec_Op<"is_zero"> {
   let hasVerifier = 1;
 }
 
-def Exec_RequireOp : Exec_Op<"require"> {
+def Exec_RequireOp : Exec_Op<"require",
+    [MemoryEffects<[UsesSymbols, MayFail]>]> {
   let summary = "Fails the run if any of the conditions is negative";
   let description = [{
     "{N}" in the message stands for the Nth detail. `code` is a `kiln::Code`.
@@ -162,7 +175,8 @@ def Exec_RequireOp : Exec_Op<"require"> {
 // State
 //===----------------------------------------------------------------------===//
 
-def Exec_ReadVariableOp : Exec_Op<"read_variable"> {
+def Exec_ReadVariableOp : Exec_Op<"read_variable",
+    [MemoryEffects<[MemRead, SetsSymbols, MayFail]>]> {
   let summary = "A snapshot of a variable";
   let description = [{
     The run fails unless the value has the given type, in which each dynamic
@@ -183,7 +197,8 @@ def Exec_ReadVariableOp : Exec_Op<"read_variable"> {
   let hasVerifier = 1;
 }
 
-def Exec_WriteVariableOp : Exec_Op<"write_variable"> {
+def Exec_WriteVariableOp : Exec_Op<"write_variable",
+    [MemoryEffects<[UsesSymbols, MemRead, MemWrite, MayFail]>]> {
   let summary = "Replaces the value of a variable";
   let description = [{
     `exec.write_variable "w" = %t as tensor<4xf32> : tensor<4xf32>`
@@ -195,7 +210,7 @@ def Exec_WriteVariableOp : Exec_Op<"write_variable"> {
 }
 
 def Exec_HostCallOp : Exec_Op<"host_call"> {
-  let summary = "Calls a function of lib/Execution/HostCalls";
+  let summary = "Calls ordinary C++, from lib/Execution/HostCalls";
   let description = [{
     The run fails unless the results have the types of the signature. Those of
     their sizes that are among the symbols listed may be anything, and set
@@ -233,7 +248,8 @@ def Exec_ConstantOp : Exec_Op<"constant", [Pure]> {
 }
 
 def Exec_TransferOp : Exec_Op<"transfer",
-    [Pure, AllTypesMatch<["source", "result"]>]> {
+    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+     AllTypesMatch<["source", "result"]>]> {
   let summary = "The same elements, in the memory of the GPU or of the host";
   let description = [{
     It copies nothing if they are there already.

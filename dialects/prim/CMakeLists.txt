@@ -6,7 +6,7 @@ kiln_tablegen(generated PrimOps.td
   PrimInterfaces.cpp.inc -gen-op-interface-defs
   PrimOps.h.inc -gen-op-decls PrimOps.cpp.inc -gen-op-defs)
 
-kiln_add_library(KilnPrimDialect
+kiln_add_library(KilnPrimDialect MLIR
   Dim.cpp DimRanges.cpp PrimOps.cpp PrimSyntax.cpp PrimTypes.cpp ${generated})
 # Emitting a kernel with unknown sizes is mostly arithmetic on these.
 kiln_hot_sources(Dim.cpp DimRanges.cpp)

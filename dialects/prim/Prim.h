@@ -8,6 +8,7 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 #include "dialects/prim/PrimDialect.h.inc"
@@ -44,6 +45,22 @@ unbindVariables(llvm::ArrayRef<Dim> exprs);
 /// of the ops inside it, and in the types of their operands.
 void forEachSymbol(mlir::Operation *op,
                    llvm::function_ref<void(const Atom &)> visit);
+
+/// What an op reads when it mentions a symbol, and writes when it sets one.
+struct SymbolResource : mlir::SideEffects::Resource::Base<SymbolResource> {
+  llvm::StringRef getName() final { return "symbols"; }
+};
+
+using Effects = llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance>;
+/// Adds a read if `forEachSymbol` finds any symbol.
+void addSymbolReads(mlir::Operation *op, Effects &effects);
+
+template <typename Op>
+struct ReadsSymbols : mlir::OpTrait::TraitBase<Op, ReadsSymbols> {
+  void getEffects(Effects &effects) {
+    addSymbolReads(this->getOperation(), effects);
+  }
+};
 
 /// Checks that every "{N}" of a run-time message has a detail to stand for.
 mlir::LogicalResult verifyMessage(mlir::Operation *op, llvm::StringRef message,

@@ -3,6 +3,7 @@
 
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Prim_Dialect : Dialect {
   let name = "prim";
@@ -28,6 +29,16 @@ def Prim_DimsAttr : AttrDef<Prim_Dialect, "Dims"> {
   let constBuilderCall =
     "::kiln::prim::DimsAttr::get($_builder.getContext(), ::kiln::Dims($0))";
 }
+
+// No SSA edge joins a symbol to its users, so effects keep them in order.
+def Symbols : Resource<"::kiln::prim::SymbolResource">;
+
+// The op has no effect but to read the symbols that it mentions, if any. It is
+// not `Pure` even so: a load may count on a check that comes before it.
+def ReadsSymbolsTrait : NativeOpTrait<"ReadsSymbols"> {
+  let cppNamespace = "::kiln::prim";
+}
+def ReadsSymbols : TraitList<[MemoryEffectsOpInterface, ReadsSymbolsTrait]>;
 
 def Prim_Tensor : Type<CPred<"::kiln::prim::isTensorType($_self)">,
     "ranked tensor whose dynamic dimensions are given by #prim.dims",

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Interfaces/FoldInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -78,14 +79,41 @@ void addExprs(OpBuilder &builder, OperationState &state, ArrayRef<Dim> exprs) {
       DimsAttr::get(builder.getContext(), stored);
 }
 
+/// Keeps folded constants inside their stage, which becomes a kernel alone.
+struct StagesKeepConstants final : DialectFoldInterface {
+  using DialectFoldInterface::DialectFoldInterface;
+
+  bool shouldMaterializeInto(Region *region) const final {
+    return isStage(region->getParentOp());
+  }
+};
+
 } // namespace
 
 void PrimDialect::initialize() {
   addAttributes<DimsAttr>();
+  addInterfaces<StagesKeepConstants>();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/prim/PrimOps.cpp.inc"
       >();
+}
+
+void addSymbolReads(Operation *op, Effects &effects) {
+  bool reads = false;
+  forEachSymbol(op, [&](const Atom &) { reads = true; });
+  if (reads)
+    effects.emplace_back(MemoryEffects::Read::get(), SymbolResource::get());
+}
+
+OpFoldResult ReshapeOp::fold(FoldAdaptor) {
+  if (getSource().getType() == getType())
+    return getSource();
+  auto earlier = getSource().getDefiningOp<ReshapeOp>();
+  if (!earlier)
+    return {};
+  getSourceMutable().assign(earlier.getSource());
+  return getResult();
 }
 
 LogicalResult ReshapeOp::verify() {

@@ -50,13 +50,14 @@ def IndexedOp : OpInterface<"IndexedOp"> {
 }
 
 class Prim_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Prim_Dialect, mnemonic, !listconcat([Pure], traits)>;
+    : Op<Prim_Dialect, mnemonic, !listconcat([ReadsSymbols], traits)>;
 
 //===----------------------------------------------------------------------===//
 // Ops on whole tensors
 //===----------------------------------------------------------------------===//
 
-def Prim_ConstantOp : Prim_Op<"constant", [AllTypesMatch<["value", "result"]>]> {
+def Prim_ConstantOp : Op<Prim_Dialect, "constant",
+    [Pure, AllTypesMatch<["value", "result"]>]> {
   let summary = "A tensor whose elements are known";
   let description = [{ `%w = prim.constant dense<[1, 2]> : tensor<2xi32>` }];
   let arguments = (ins ElementsAttr:$value);
@@ -64,7 +65,8 @@ def Prim_ConstantOp : Prim_Op<"constant", [AllTypesMatch<["value", "result"]>]> 
   let assemblyFormat = "attr-dict $value";
 }
 
-def Prim_FromDimsOp : Prim_Op<"from_dims"> {
+def Prim_FromDimsOp : Op<Prim_Dialect, "from_dims",
+    [MemoryEffects<[MemRead<Symbols>]>]> {
   let summary = "A small integer tensor whose elements are expressions";
   let description = [{
     It lets shape arithmetic fold while ops are decomposed. Any that is still
@@ -77,7 +79,7 @@ def Prim_FromDimsOp : Prim_Op<"from_dims"> {
   let assemblyFormat = "custom<Dims>($elements) attr-dict `:` type($result)";
 }
 
-def Prim_EmptyOp : Op<Prim_Dialect, "empty"> {
+def Prim_EmptyOp : Op<Prim_Dialect, "empty", [MemoryEffects<[MemRead<Symbols>]>]> {
   let summary = "A tensor that scatters have yet to fill";
   let description = [{ `%t = prim.empty : tensor<4xf32>` }];
   let results = (outs Res<Prim_Tensor, "", [MemAlloc]>:$result);
@@ -93,6 +95,7 @@ def Prim_ReshapeOp : Prim_Op<"reshape"> {
   let results = (outs Prim_Tensor:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
   let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def Prim_ResizeOp : Prim_Op<"resize",

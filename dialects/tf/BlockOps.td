@@ -21,7 +21,8 @@ def BatchToSpaceOp : TF_Op<"BatchToSpace", "`BatchToSpaceND` for square blocks",
   (ins AnyT:$input, Tidx:$crops, I64Attr:$block_size), (outs AnyT:$output)>;
 
 class TF_DepthBlocks<string name, string brief> : TF_Op<name, brief,
-  (ins AnyT:$input, I64Attr:$block_size, StringOr<"NHWC">:$data_format),
+  (ins AnyT:$input, I64Attr:$block_size,
+       OneOfOr<["NHWC", "NCHW", "NCHW_VECT_C"], "NHWC">:$data_format),
   (outs AnyT:$output)> {
   let limits = "No `NCHW_VECT_C`";
 }

@@ -4,7 +4,8 @@ include "dialects/tf/TFBase.td"
 
 class TF_CheckNumerics<string name> : TF_Op<name,
   "Its input, which must hold no NaN and no infinity",
-  (ins FloatT:$tensor, StrAttr:$message), (outs FloatT:$output), []>;
+  (ins FloatT:$tensor, StrAttr:$message), (outs FloatT:$output), []>,
+  Fact_OnlyChecks;
 
 def CheckNumericsOp : TF_CheckNumerics<"CheckNumerics">;
 def CheckNumericsV2Op : TF_CheckNumerics<"CheckNumericsV2">;

@@ -2,6 +2,10 @@
 
 include "dialects/tf/TFBase.td"
 
+def DctMethod : OneOfOr<["", "INTEGER_FAST", "INTEGER_ACCURATE"], "">;
+def JpegFormat : OneOfOr<["", "grayscale", "rgb"], "">;
+def DensityUnit : OneOfOr<["in", "cm"], "in">;
+
 def EncodeBase64Op : TF_Op<"EncodeBase64", "Encodes in web-safe base64",
   (ins StringTensor:$input, Flag<>:$pad), (outs StringTensor:$output)>;
 def DecodeBase64Op : TF_Op<"DecodeBase64", "Decodes web-safe base64",
@@ -33,7 +37,7 @@ class TF_ParseExample<string name, string brief, dag inputs, string sparseCount,
                      ListOf<"sparse_types">:$sparse_values,
                      ManyOrNone<Int64Tensor, sparseCount>:$sparse_shapes,
                      ListOf<"Tdense">:$dense_values), more),
-          !listconcat([Pure, AttrSizedResultSegments], traits)>;
+          !listconcat([Stateless, AttrSizedResultSegments], traits)>;
 
 def ParseExampleOp : TF_ParseExample<"ParseExample",
   "The features of a vector of `Example` messages",
@@ -62,7 +66,7 @@ def DecodePngOp : TF_Op<"DecodePng", "Decodes a PNG image",
 def DecodeJpegOp : TF_Op<"DecodeJpeg", "Decodes a JPEG image",
   (ins StringTensor:$contents, IntOr<0>:$channels, IntOr<1>:$ratio,
        Flag<"true">:$fancy_upscaling, Flag<>:$try_recover_truncated,
-       StringOr<"">:$dct_method),
+       DctMethod:$dct_method),
   (outs UInt8Tensor:$image)>;
 def DecodeBmpOp : TF_Op<"DecodeBmp", "Decodes an uncompressed BMP image",
   (ins StringTensor:$contents, IntOr<0>:$channels), (outs UInt8Tensor:$image)>;
@@ -70,9 +74,9 @@ def EncodePngOp : TF_Op<"EncodePng", "Encodes images as PNG",
   (ins Of<"T", AnyTypeOf<[UI8, UI16]>, "uint8">:$image, IntOr<-1>:$compression),
   (outs StringTensor:$contents)>;
 def EncodeJpegOp : TF_Op<"EncodeJpeg", "Encodes an image as JPEG",
-  (ins UInt8Tensor:$image, StringOr<"">:$format, IntOr<95>:$quality,
+  (ins UInt8Tensor:$image, JpegFormat:$format, IntOr<95>:$quality,
        Flag<>:$progressive, Flag<>:$optimize_size,
-       Flag<"true">:$chroma_downsampling, StringOr<"in">:$density_unit,
+       Flag<"true">:$chroma_downsampling, DensityUnit:$density_unit,
        IntOr<300>:$x_density, IntOr<300>:$y_density, StringOr<"">:$xmp_metadata),
   (outs StringTensor:$contents)>;
 

@@ -2,6 +2,9 @@
 
 include "dialects/tf/TFBase.td"
 
+def MergeStep : OneOf<["Add", "Mul", "Min", "Max"]>;
+def FinalStep : OneOf<["Id", "Div"]>;
+
 defvar GroupKeys = (ins Int32Tensor:$group_size, Int32Tensor:$group_key,
                         Int32Tensor:$instance_key);
 defvar OrderingTokens =
@@ -20,7 +23,7 @@ class TF_Collective<string name, string brief, dag inputs, Of t,
 def CollectiveReduceV2Op : TF_Collective<"CollectiveReduceV2",
   "Combines the processes' tensors, element by element",
   !con((ins ReducedT:$input), GroupKeys, OrderingTokens,
-       (ins StrAttr:$merge_op, StrAttr:$final_op)), ReducedT>;
+       (ins MergeStep:$merge_op, FinalStep:$final_op)), ReducedT>;
 
 def CollectiveGatherV2Op : TF_Collective<"CollectiveGatherV2",
   "Joins the processes' tensors along their first axis",

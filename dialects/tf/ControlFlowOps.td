@@ -2,14 +2,33 @@
 // the region forms, whose regions may use the values around them.
 
 include "dialects/tf/TFBase.td"
+include "mlir/Interfaces/CallInterfaces.td"
 
 class TF_Call<string name, string brief> : TF_Op<name, brief,
   (ins ListOf<"Tin">:$args, FlatSymbolRefAttr:$f),
-  (outs ListOf<"Tout">:$output), []>;
+  (outs ListOf<"Tout">:$output), [CallOpInterface]> {
+  let extraClassDeclaration = [{
+    ::mlir::CallInterfaceCallable getCallableForCallee() { return getFAttr(); }
+    void setCalleeFromCallable(::mlir::CallInterfaceCallable callee) {
+      setFAttr(::llvm::cast<::mlir::FlatSymbolRefAttr>(
+          ::llvm::cast<::mlir::SymbolRefAttr>(callee)));
+    }
+    operand_range getArgOperands() { return getArgs(); }
+    ::mlir::MutableOperandRange getArgOperandsMutable() { return getArgsMutable(); }
+
+    // TensorFlow's calls have no attributes on their arguments or results.
+    ::mlir::ArrayAttr getArgAttrsAttr() { return {}; }
+    ::mlir::ArrayAttr getResAttrsAttr() { return {}; }
+    void setArgAttrsAttr(::mlir::ArrayAttr) {}
+    void setResAttrsAttr(::mlir::ArrayAttr) {}
+    ::mlir::Attribute removeArgAttrsAttr() { return {}; }
+    ::mlir::Attribute removeResAttrsAttr() { return {}; }
+  }];
+}
 
 def PartitionedCallOp : TF_Call<"PartitionedCall", "Calls a pure function">;
 def StatefulPartitionedCallOp : TF_Call<"StatefulPartitionedCall",
-  "Calls a function">;
+  "Calls a function">, PlainForm<"PartitionedCall">;
 
 class TF_While<string name> : TF_Op<name, "Applies `body` while `cond` holds",
   (ins ListOf<"T">:$input, FlatSymbolRefAttr:$cond, FlatSymbolRefAttr:$body),
@@ -18,7 +37,7 @@ class TF_While<string name> : TF_Op<name, "Applies `body` while `cond` holds",
 }
 
 def WhileOp : TF_While<"While">;
-def StatelessWhileOp : TF_While<"StatelessWhile">;
+def StatelessWhileOp : TF_While<"StatelessWhile">, PlainForm<"While">;
 
 class TF_If<string name> : TF_Op<name, "Calls one of two functions",
   (ins Of<"Tcond">:$cond, ListOf<"Tin">:$input, FlatSymbolRefAttr:$then_branch,
@@ -28,7 +47,7 @@ class TF_If<string name> : TF_Op<name, "Calls one of two functions",
 }
 
 def IfOp : TF_If<"If">;
-def StatelessIfOp : TF_If<"StatelessIf">;
+def StatelessIfOp : TF_If<"StatelessIf">, PlainForm<"If">;
 
 class TF_Case<string name> : TF_Op<name,
   "Calls the function at an index, or the last if there is none there",
@@ -39,7 +58,7 @@ class TF_Case<string name> : TF_Op<name,
 }
 
 def CaseOp : TF_Case<"Case">;
-def StatelessCaseOp : TF_Case<"StatelessCase">;
+def StatelessCaseOp : TF_Case<"StatelessCase">, PlainForm<"Case">;
 
 class TF_RegionOp<string name, string brief>
     : TF_InternalOp<name, brief, [RecursiveMemoryEffects]> {

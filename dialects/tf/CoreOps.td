@@ -6,7 +6,7 @@ def ConstOp : TF_Op<"Const", "A constant", (ins ElementsAttr:$value),
   (outs Of<"dtype">:$output)>;
 
 def PlaceholderOp : TF_Op<"Placeholder", "A tensor that must be fed",
-  (ins OptionalAttr<ShapeAttr>:$shape), (outs Of<"dtype">:$output)>;
+  (ins OptionalAttr<ShapeAttr>:$shape), (outs Of<"dtype">:$output)>, Fact_Distinct;
 
 def PlaceholderWithDefaultOp : TF_Op<"PlaceholderWithDefault",
   "Its input, unless it is fed",
@@ -18,7 +18,7 @@ def NoOp : TF_Op<"NoOp", "Does nothing but gather control edges", (ins), (outs)>
 class TF_PassThrough<string name, string brief>
   : TF_Op<name, brief, (ins AnyT:$input), (outs AnyT:$output)>;
 
-def IdentityOp : TF_PassThrough<"Identity", "Its input">;
+def IdentityOp : TF_PassThrough<"Identity", "Its input">, Fact_AcceptsAnyInteger { let hasFolder = 1; }
 def SnapshotOp : TF_PassThrough<"Snapshot", "A copy of its input">;
 def StopGradientOp : TF_PassThrough<"StopGradient", "Its input, with no gradient">;
 def PreventGradientOp : TF_PassThrough<"PreventGradient",

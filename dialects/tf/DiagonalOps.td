@@ -3,6 +3,9 @@
 
 include "dialects/tf/TFBase.td"
 
+def Alignment : OneOfOr<["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"],
+                        "RIGHT_LEFT">;
+
 def DiagOp : TF_Op<"Diag", "A tensor of twice the rank, with this diagonal",
   (ins NumberT:$diagonal), (outs NumberT:$output)>;
 def DiagPartOp : TF_Op<"DiagPart", "The inverse of `Diag`",
@@ -13,7 +16,7 @@ def MatrixBandPartOp : TF_Op<"MatrixBandPart", "Zeros all but a band",
        IndexOf<"Tindex", "int64">:$num_upper),
   (outs AnyT:$band)>;
 
-defvar Align = (ins StringOr<"RIGHT_LEFT">:$align);
+defvar Align = (ins Alignment:$align);
 
 def MatrixDiagOp : TF_Op<"MatrixDiag", "Matrices with these main diagonals",
   (ins AnyT:$diagonal), (outs AnyT:$output)>;

@@ -16,7 +16,8 @@ def SaveV2Op : TF_Op<"SaveV2", "Writes tensors as a checkpoint, atomically",
 def RestoreV2Op : TF_Op<"RestoreV2", "Reads tensors from a checkpoint",
   (ins StringTensor:$prefix, StringTensor:$tensor_names,
        StringTensor:$shape_and_slices),
-  (outs ListOf<"dtypes">:$tensors), [MemoryEffects<[MemRead]>]>;
+  (outs ListOf<"dtypes">:$tensors), [MemoryEffects<[MemRead]>]>,
+  Fact_ReadsCheckpoint;
 
 def MergeV2CheckpointsOp : TF_Op<"MergeV2Checkpoints",
   "Moves several checkpoints into one",

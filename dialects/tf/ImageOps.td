@@ -2,6 +2,10 @@
 
 include "dialects/tf/TFBase.td"
 
+def CropMethod : OneOfOr<["bilinear", "nearest"], "bilinear">;
+def Interpolation : OneOf<["NEAREST", "BILINEAR"]>;
+def FillMode : OneOfOr<["CONSTANT", "REFLECT", "WRAP", "NEAREST"], "CONSTANT">;
+
 defvar Alignment = (ins Flag<>:$align_corners, Flag<>:$half_pixel_centers);
 
 class TF_Resize<string name, string brief, dag more, Of t = FloatTensor>
@@ -38,7 +42,7 @@ def ResizeNearestNeighborGradOp : TF_Op<"ResizeNearestNeighborGrad",
 
 def CropAndResizeOp : TF_Op<"CropAndResize", "Resizes the inside of each box",
   (ins RealT:$image, FloatTensor:$boxes, Int32Tensor:$box_ind,
-       Int32Tensor:$crop_size, StringOr<"bilinear">:$method,
+       Int32Tensor:$crop_size, CropMethod:$method,
        FloatOr<"0.0f">:$extrapolation_value),
   (outs FloatTensor:$crops)>;
 
@@ -46,7 +50,7 @@ def Warped : Of<"dtype", Reals>;
 class TF_Projective<string name, dag more> : TF_Op<name,
   "Samples each image through a projective transform",
   !con((ins Warped:$images, FloatTensor:$transforms, Int32Tensor:$output_shape),
-       more, (ins StrAttr:$interpolation, StringOr<"CONSTANT">:$fill_mode)),
+       more, (ins Interpolation:$interpolation, FillMode:$fill_mode)),
   (outs Warped:$transformed_images)>;
 
 def ImageProjectiveTransformV2Op

@@ -5,7 +5,8 @@ include "dialects/tf/TFBase.td"
 def SliceIndex : Of<"Index", Ints>;
 
 def SliceOp : TF_Op<"Slice", "A block; a size of -1 reaches the end",
-  (ins AnyT:$input, SliceIndex:$begin, SliceIndex:$size), (outs AnyT:$output)>;
+  (ins AnyT:$input, SliceIndex:$begin, SliceIndex:$size), (outs AnyT:$output)>,
+  Fact_AcceptsAnyInteger;
 
 class TF_StridedSlice<string name, string brief, dag whole, dag part = (ins)>
   : TF_Op<name, brief,
@@ -18,7 +19,7 @@ class TF_StridedSlice<string name, string brief, dag whole, dag part = (ins)>
           (outs AnyT:$output)>;
 
 def StridedSliceOp : TF_StridedSlice<"StridedSlice", "NumPy's basic indexing",
-  (ins AnyT:$input)>;
+  (ins AnyT:$input)>, Fact_AcceptsAnyInteger;
 def StridedSliceGradOp : TF_StridedSlice<"StridedSliceGrad",
   "Zeros, with `dy` in a strided slice", (ins SliceIndex:$shape), (ins AnyT:$dy)>;
 def TensorStridedSliceUpdateOp : TF_StridedSlice<"TensorStridedSliceUpdate",

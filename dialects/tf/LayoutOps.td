@@ -2,8 +2,10 @@
 
 include "dialects/tf/TFBase.td"
 
+def MirrorMode : OneOf<["REFLECT", "SYMMETRIC"]>;
+
 def TransposeOp : TF_Op<"Transpose", "Permutes the dimensions",
-  (ins AnyT:$x, IndexOf<"Tperm">:$perm), (outs AnyT:$y)>;
+  (ins AnyT:$x, IndexOf<"Tperm">:$perm), (outs AnyT:$y)>, Fact_AcceptsAnyInteger;
 def ConjugateTransposeOp : TF_Op<"ConjugateTranspose",
   "Permutes the dimensions, and conjugates",
   (ins AnyT:$x, IndexOf<"Tperm">:$perm), (outs AnyT:$y)>;
@@ -25,7 +27,8 @@ def RollOp : TF_Op<"Roll", "Rotates along some axes",
 def ConcatOp : TF_Op<"Concat", "`ConcatV2`, with the axis first",
   (ins Int32Tensor:$concat_dim, Many<AnyT>:$values), (outs AnyT:$output)>;
 def ConcatV2Op : TF_Op<"ConcatV2", "Joins tensors along an axis",
-  (ins Many<AnyT>:$values, Tidx:$axis), (outs AnyT:$output)>;
+  (ins Many<AnyT>:$values, Tidx:$axis), (outs AnyT:$output)>,
+  Fact_AcceptsAnyInteger;
 def ParallelConcatOp : TF_Op<"ParallelConcat", "Joins tensors of one row each",
   (ins Many<AnyT>:$values, ShapeAttr:$shape), (outs AnyT:$output)>;
 def ConcatOffsetOp : TF_Op<"ConcatOffset", "Where each input of `Concat` starts",
@@ -41,7 +44,7 @@ def PadV2Op : TF_Op<"PadV2", "Pads with a value",
   (ins AnyT:$input, Tpaddings:$paddings, AnyT:$constant_values),
   (outs AnyT:$output)>;
 def MirrorPadOp : TF_Op<"MirrorPad", "Pads with a reflection",
-  (ins AnyT:$input, Tpaddings:$paddings, StrAttr:$mode), (outs AnyT:$output)>;
+  (ins AnyT:$input, Tpaddings:$paddings, MirrorMode:$mode), (outs AnyT:$output)>;
 def MirrorPadGradOp : TF_Op<"MirrorPadGrad", "The gradient of `MirrorPad`",
-  (ins NumberT:$input, Tpaddings:$paddings, StrAttr:$mode),
+  (ins NumberT:$input, Tpaddings:$paddings, MirrorMode:$mode),
   (outs NumberT:$output)>;

@@ -3,9 +3,10 @@
 include "dialects/tf/TFBase.td"
 
 def CholeskyOp : TF_Op<"Cholesky", "The lower Cholesky factor",
-  (ins InexactT:$input), (outs InexactT:$output)>;
+  (ins InexactT:$input), (outs InexactT:$output)>, Fact_RejectsMatrices;
 def LuOp : TF_Op<"Lu", "The LU decomposition, with partial pivoting",
-  (ins InexactT:$input), (outs InexactT:$lu, IndexOf<"output_idx_type">:$p)>;
+  (ins InexactT:$input), (outs InexactT:$lu, IndexOf<"output_idx_type">:$p)>,
+  Fact_RejectsMatrices;
 def QrOp : TF_Op<"Qr", "The QR decomposition",
   (ins InexactT:$input, Flag<>:$full_matrices),
   (outs InexactT:$q, InexactT:$r)>;
@@ -23,18 +24,19 @@ def LogMatrixDeterminantOp : TF_Op<"LogMatrixDeterminant",
   "The determinant's sign, and the logarithm of its magnitude",
   (ins InexactT:$input), (outs InexactT:$sign, InexactT:$log_abs_determinant)>;
 def MatrixInverseOp : TF_Op<"MatrixInverse", "The inverse",
-  (ins InexactT:$input, Flag<>:$adjoint), (outs InexactT:$output)>;
+  (ins InexactT:$input, Flag<>:$adjoint), (outs InexactT:$output)>,
+  Fact_RejectsMatrices;
 
 def MatrixSolveOp : TF_Op<"MatrixSolve", "Solves linear equations",
   (ins InexactT:$matrix, InexactT:$rhs, Flag<>:$adjoint),
-  (outs InexactT:$output)>;
+  (outs InexactT:$output)>, Fact_RejectsMatrices;
 def MatrixTriangularSolveOp : TF_Op<"MatrixTriangularSolve",
   "Solves triangular equations, over batch dimensions that broadcast",
   (ins InexactT:$matrix, InexactT:$rhs, Flag<"true">:$lower, Flag<>:$adjoint),
-  (outs InexactT:$output)>;
+  (outs InexactT:$output)>, Fact_RejectsMatrices;
 def MatrixSolveLsOp : TF_Op<"MatrixSolveLs", "Solves least-squares problems",
   (ins InexactT:$matrix, InexactT:$rhs, DoubleTensor:$l2_regularizer,
        Flag<"true">:$fast),
-  (outs InexactT:$output)>;
+  (outs InexactT:$output)>, Fact_RejectsMatrices;
 
 def : HostCalls<>;

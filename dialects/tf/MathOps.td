@@ -3,7 +3,7 @@
 include "dialects/tf/TFBase.td"
 
 def AbsOp : TF_Unary<"Abs", "|x|", RealT>;
-def NegOp : TF_Unary<"Neg", "-x", NumberT>;
+def NegOp : TF_Unary<"Neg", "-x", NumberT>, Fact_AcceptsAnyInteger;
 def SignOp : TF_Unary<"Sign", "-1, 0 or 1", NumberT>;
 def SquareOp : TF_Unary<"Square", "x * x", NumberT>;
 def SqrtOp : TF_Unary<"Sqrt", "The square root", InexactT>;
@@ -40,12 +40,13 @@ def LogicalNotOp : TF_Unary<"LogicalNot", "not x", BoolTensor>;
 def InvertOp : TF_Unary<"Invert", "Flips each bit", IntT>;
 
 def CastOp : TF_Op<"Cast", "Converts to another dtype",
-  (ins Of<"SrcT">:$x, Flag<>:$Truncate), (outs Of<"DstT">:$y)>;
+  (ins Of<"SrcT">:$x, Flag<>:$Truncate), (outs Of<"DstT">:$y)>,
+  Fact_AcceptsAnyInteger;
 
-def AddOp : TF_Binary<"Add", "x + y", AnyT>;
-def AddV2Op : TF_Binary<"AddV2", "x + y", NumberT>;
-def SubOp : TF_Binary<"Sub", "x - y", NumberT>;
-def MulOp : TF_Binary<"Mul", "x * y", NumberT>;
+def AddOp : TF_Binary<"Add", "x + y", AnyT>, Fact_AcceptsAnyInteger;
+def AddV2Op : TF_Binary<"AddV2", "x + y", NumberT>, Fact_AcceptsAnyInteger;
+def SubOp : TF_Binary<"Sub", "x - y", NumberT>, Fact_AcceptsAnyInteger;
+def MulOp : TF_Binary<"Mul", "x * y", NumberT>, Fact_AcceptsAnyInteger;
 def MulNoNanOp : TF_Binary<"MulNoNan", "x * y, or 0 if y is 0", InexactT>;
 def DivOp : TF_Binary<"Div", "x / y; integers round towards zero", NumberT>;
 def RealDivOp : TF_Binary<"RealDiv", "x / y", NumberT>;
@@ -56,13 +57,18 @@ def FloorModOp : TF_Binary<"FloorMod", "The remainder, with the sign of y", Real
 def ModOp : TF_Binary<"Mod", "The remainder, with the sign of x", RealT>;
 def TruncateModOp : TF_Binary<"TruncateMod", "The remainder, with the sign of x", RealT>;
 def PowOp : TF_Binary<"Pow", "x to the power y", NumberT>;
-def MaximumOp : TF_Binary<"Maximum", "The greater; NaN wins", RealT>;
-def MinimumOp : TF_Binary<"Minimum", "The lesser; NaN wins", RealT>;
+def MaximumOp : TF_Binary<"Maximum", "The greater; NaN wins", RealT>,
+  Fact_AcceptsAnyInteger;
+def MinimumOp : TF_Binary<"Minimum", "The lesser; NaN wins", RealT>,
+  Fact_AcceptsAnyInteger;
 def SquaredDifferenceOp : TF_Binary<"SquaredDifference", "(x - y)^2", NumberT>;
-def LessOp : TF_Binary<"Less", "x < y", RealT, BoolTensor>;
-def LessEqualOp : TF_Binary<"LessEqual", "x <= y", RealT, BoolTensor>;
-def GreaterOp : TF_Binary<"Greater", "x > y", RealT, BoolTensor>;
-def GreaterEqualOp : TF_Binary<"GreaterEqual", "x >= y", RealT, BoolTensor>;
+def LessOp : TF_Binary<"Less", "x < y", RealT, BoolTensor>, Fact_AcceptsAnyInteger;
+def LessEqualOp : TF_Binary<"LessEqual", "x <= y", RealT, BoolTensor>,
+  Fact_AcceptsAnyInteger;
+def GreaterOp : TF_Binary<"Greater", "x > y", RealT, BoolTensor>,
+  Fact_AcceptsAnyInteger;
+def GreaterEqualOp : TF_Binary<"GreaterEqual", "x >= y", RealT, BoolTensor>,
+  Fact_AcceptsAnyInteger;
 def LogicalAndOp : TF_Binary<"LogicalAnd", "x and y", BoolTensor>;
 def LogicalOrOp : TF_Binary<"LogicalOr", "x or y", BoolTensor>;
 def BitwiseAndOp : TF_Binary<"BitwiseAnd", "x & y", IntT>;
@@ -76,8 +82,8 @@ class TF_Equality<string name, string brief> : TF_Op<name, brief,
   (ins AnyT:$x, AnyT:$y, Flag<"true">:$incompatible_shape_error),
   (outs BoolTensor:$z)>;
 
-def EqualOp : TF_Equality<"Equal", "x == y">;
-def NotEqualOp : TF_Equality<"NotEqual", "x != y">;
+def EqualOp : TF_Equality<"Equal", "x == y">, Fact_AcceptsAnyInteger;
+def NotEqualOp : TF_Equality<"NotEqual", "x != y">, Fact_AcceptsAnyInteger;
 
 def AddNOp : TF_Op<"AddN", "The sum of tensors of one shape",
   (ins Many<AnyT>:$inputs), (outs AnyT:$sum)>;
@@ -88,7 +94,8 @@ class TF_Select<string name, string brief> : TF_Op<name, brief,
   (ins BoolTensor:$condition, AnyT:$t, AnyT:$e), (outs AnyT:$output)>;
 
 def SelectOp : TF_Select<"Select", "Chooses elements, or whole rows">;
-def SelectV2Op : TF_Select<"SelectV2", "Chooses elements, with broadcasting">;
+def SelectV2Op : TF_Select<"SelectV2", "Chooses elements, with broadcasting">,
+  Fact_AcceptsAnyInteger;
 
 def ClipByValueOp : TF_Op<"ClipByValue", "Limits each element to a range",
   (ins RealT:$t, RealT:$clip_value_min, RealT:$clip_value_max),

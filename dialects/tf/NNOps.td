@@ -2,6 +2,8 @@
 
 include "dialects/tf/TFBase.td"
 
+def AnyLayout : OneOfOr<["NHWC", "NCHW", "NDHWC", "NCDHW"], "NHWC">;
+
 def SingleT : Of<"T", Floats, "float32">;
 
 class TF_Activation<string name, string brief, Of t, dag attributes = (ins)>
@@ -61,14 +63,14 @@ def InTopKOp : TF_InTopK<"InTopK", (ins I64Attr:$k)>;
 def InTopKV2Op : TF_InTopK<"InTopKV2", (ins Target:$k)>;
 
 def BiasAddOp : TF_Op<"BiasAdd", "Adds a value to each channel",
-  (ins NumberT:$value, NumberT:$bias, StringOr<"NHWC">:$data_format),
+  (ins NumberT:$value, NumberT:$bias, Layout2D:$data_format),
   (outs NumberT:$output)>;
 
 def BiasAddV1Op : TF_Op<"BiasAddV1", "`BiasAdd`, with channels last",
   (ins NumberT:$value, NumberT:$bias), (outs NumberT:$output)>;
 
 def BiasAddGradOp : TF_Op<"BiasAddGrad", "The sum of each channel",
-  (ins NumberT:$out_backprop, StringOr<"NHWC">:$data_format),
+  (ins NumberT:$out_backprop, Layout2D:$data_format),
   (outs NumberT:$output)>;
 
 class TF_LRN<string name, string brief, dag inputs> : TF_Op<name, brief,
@@ -85,7 +87,7 @@ class TF_BatchNorm<string name, Of u, dag more = (outs)> : TF_Op<name,
   "Normalises each channel, by given or by measured statistics",
   (ins FloatT:$x, u:$scale, u:$offset, u:$mean, u:$variance,
        FloatOr<"0.0001f">:$epsilon, FloatOr<"1.0f">:$exponential_avg_factor,
-       StringOr<"NHWC">:$data_format, Flag<"true">:$is_training),
+       AnyLayout:$data_format, Flag<"true">:$is_training),
   !con((outs FloatT:$y, u:$batch_mean, u:$batch_variance, u:$reserve_space_1,
              u:$reserve_space_2), more)>;
 
@@ -99,7 +101,7 @@ class TF_BatchNormGradient<string name, Of scale, Of u, dag more, dag unused>
   : TF_Op<name, "The gradient of batch normalisation",
     !con((ins FloatT:$y_backprop, FloatT:$x, scale:$scale, u:$reserve_space_1,
               u:$reserve_space_2), more,
-         (ins FloatOr<"0.0001f">:$epsilon, StringOr<"NHWC">:$data_format,
+         (ins FloatOr<"0.0001f">:$epsilon, AnyLayout:$data_format,
               Flag<"true">:$is_training)),
     !con((outs FloatT:$x_backprop, u:$scale_backprop, u:$offset_backprop),
          unused)>;

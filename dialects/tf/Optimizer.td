@@ -16,7 +16,7 @@ multiclass TF_ResourceOptimizer<string brief, list<string> variables,
                                 list<string> tensors, dag attributes = (ins)> {
   def Resource#NAME#Op : TF_Op<"Resource"#NAME, brief,
     OptimizerInputs<ResourceTensor, variables, tensors, attributes>.value,
-    (outs), []>;
+    (outs), []>, Fact_WritesVariable, Fact_WritesSlots;
 }
 
 // Both the form for references and that for resources.
@@ -25,7 +25,8 @@ multiclass TF_Optimizer<string brief, list<string> variables,
     : TF_ResourceOptimizer<brief, variables, tensors, attributes> {
   def NAME#Op : TF_Op<NAME, brief,
     OptimizerInputs<NumberT, variables, tensors, attributes>.value,
-    (outs NumberT:$out), []>;
+    (outs NumberT:$out), []>,
+    WritesReference<"Resource"#NAME>, Fact_WritesSlots, Fact_GivesReference;
 }
 
 defvar Nesterov = (ins Flag<>:$use_nesterov);

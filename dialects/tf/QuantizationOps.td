@@ -2,6 +2,9 @@
 
 include "dialects/tf/TFBase.td"
 
+def RoundMode : OneOfOr<["HALF_TO_EVEN", "HALF_UP"], "HALF_TO_EVEN">;
+def RangeMode : OneOfOr<["MIN_COMBINED", "MIN_FIRST", "SCALED"], "MIN_COMBINED">;
+
 class TF_FakeQuant<string name, string brief, dag inputs, dag outputs>
   : TF_Op<name, brief,
           !con(inputs, (ins IntOr<8>:$num_bits, Flag<>:$narrow_range)), outputs>;
@@ -40,7 +43,7 @@ class TF_QuantizeAndDequantize<string name> : TF_Op<name,
   "Rounds to multiples of a step, which a given or measured range decides",
   (ins FloatT:$input, FloatT:$input_min, FloatT:$input_max,
        Flag<"true">:$signed_input, IntOr<8>:$num_bits, Flag<>:$range_given,
-       StringOr<"HALF_TO_EVEN">:$round_mode, Flag<>:$narrow_range,
+       RoundMode:$round_mode, Flag<>:$narrow_range,
        IntOr<-1>:$axis),
   (outs FloatT:$output)>;
 
@@ -52,5 +55,5 @@ def QuantizeAndDequantizeV4Op
 def DequantizeOp : TF_Op<"Dequantize",
   "The real numbers that quantised integers stand for",
   (ins IntT:$input, FloatTensor:$min_range, FloatTensor:$max_range,
-       StringOr<"MIN_COMBINED">:$mode, Flag<>:$narrow_range, IntOr<-1>:$axis),
+       RangeMode:$mode, Flag<>:$narrow_range, IntOr<-1>:$axis),
   (outs Of<"dtype", Floats, "float32">:$output)>;

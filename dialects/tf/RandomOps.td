@@ -12,7 +12,7 @@ def Seed : Of<"Tseed", Ints, "int64">;
 // Each node has a stream of its own, which moves on with every run.
 class TF_Stateful<string name, string brief, dag inputs, Of t>
   : TF_Op<name, brief, !con(inputs, (ins IntOr<0>:$seed, IntOr<0>:$seed2)),
-          (outs t:$output), []>;
+          (outs t:$output), []>, Fact_Random, Fact_OwnState;
 
 defvar Shaped = (ins IndexOf<"T">:$shape);
 def RandomUniformOp : TF_Stateful<"RandomUniform", "Uniform in [0, 1)", Shaped,

@@ -5,11 +5,13 @@ include "dialects/tf/TFBase.td"
 class TF_Reduction<string name, string brief, Of t> : TF_Op<name, brief,
   (ins t:$input, Tidx:$reduction_indices, Flag<>:$keep_dims), (outs t:$output)>;
 
-def SumOp : TF_Reduction<"Sum", "The sum", NumberT>;
-def MeanOp : TF_Reduction<"Mean", "The mean", NumberT>;
+def SumOp : TF_Reduction<"Sum", "The sum", NumberT>, Fact_AcceptsAnyInteger;
+def MeanOp : TF_Reduction<"Mean", "The mean", NumberT>, Fact_AcceptsAnyInteger;
 def ProdOp : TF_Reduction<"Prod", "The product", NumberT>;
-def MaxOp : TF_Reduction<"Max", "The greatest element", RealT>;
-def MinOp : TF_Reduction<"Min", "The least element", RealT>;
+def MaxOp : TF_Reduction<"Max", "The greatest element", RealT>,
+  Fact_AcceptsAnyInteger;
+def MinOp : TF_Reduction<"Min", "The least element", RealT>,
+  Fact_AcceptsAnyInteger;
 def EuclideanNormOp : TF_Reduction<"EuclideanNorm",
   "The square root of the sum of squares", NumberT>;
 def AllOp : TF_Reduction<"All", "Whether all are true", BoolTensor>;

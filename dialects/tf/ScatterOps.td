@@ -6,24 +6,24 @@ def NdIndices : Of<"Tindices", Ints>;
 
 def GatherNdOp : TF_Op<"GatherNd", "Slices, by their leading coordinates",
   (ins Of<"Tparams">:$params, NdIndices:$indices,
-       StringOr<"">:$bad_indices_policy),
+       BadIndicesPolicy:$bad_indices_policy),
   (outs Of<"Tparams">:$output)>;
 
 def ScatterNdOp : TF_Op<"ScatterNd", "Adds slices into a tensor of zeros",
   (ins NdIndices:$indices, AnyT:$updates, NdIndices:$shape,
-       StringOr<"">:$bad_indices_policy),
+       BadIndicesPolicy:$bad_indices_policy),
   (outs AnyT:$output)>;
 
 def ScatterNdNonAliasingAddOp : TF_Op<"ScatterNdNonAliasingAdd",
   "Adds to some slices",
   (ins AnyT:$input, NdIndices:$indices, AnyT:$updates,
-       StringOr<"">:$bad_indices_policy),
+       BadIndicesPolicy:$bad_indices_policy),
   (outs AnyT:$output)>;
 
 class TF_TensorScatter<string name, string brief>
   : TF_Op<"TensorScatter" # name, brief,
           (ins AnyT:$tensor, NdIndices:$indices, AnyT:$updates,
-               StringOr<"">:$bad_indices_policy),
+               BadIndicesPolicy:$bad_indices_policy),
           (outs AnyT:$output)>;
 
 def TensorScatterUpdateOp : TF_TensorScatter<"Update", "Replaces some slices">;
@@ -43,7 +43,7 @@ def DynamicPartitionOp : TF_Op<"DynamicPartition",
 
 class TF_Stitch<string name, string brief> : TF_Op<name, brief,
   (ins Many<Int32Tensor>:$indices, Many<AnyT>:$data), (outs AnyT:$merged),
-  [Pure, SameVariadicOperandSize]>;
+  [Stateless, SameVariadicOperandSize]>;
 
 def DynamicStitchOp : TF_Stitch<"DynamicStitch",
   "Interleaves the slices of several tensors; the last for an index wins">;

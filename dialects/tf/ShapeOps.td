@@ -14,20 +14,23 @@ def RankOp : TF_Op<"Rank", "The number of dimensions",
   (ins AnyT:$input), (outs Int32Tensor:$output)>;
 
 def ReshapeOp : TF_Op<"Reshape", "The same elements; one size may be -1",
-  (ins AnyT:$tensor, IndexOf<"Tshape">:$shape), (outs AnyT:$output)>;
+  (ins AnyT:$tensor, IndexOf<"Tshape">:$shape), (outs AnyT:$output)>,
+  Fact_AcceptsAnyInteger;
 def SqueezeOp : TF_Op<"Squeeze", "Removes dimensions of size one",
   (ins AnyT:$input, IntListOr<"">:$squeeze_dims), (outs AnyT:$output)>;
 def ExpandDimsOp : TF_Op<"ExpandDims", "Inserts a dimension of size one",
-  (ins AnyT:$input, IndexOf<"Tdim">:$dim), (outs AnyT:$output)>;
+  (ins AnyT:$input, IndexOf<"Tdim">:$dim), (outs AnyT:$output)>,
+  Fact_AcceptsAnyInteger;
 def BroadcastToOp : TF_Op<"BroadcastTo", "Broadcasts to a shape",
-  (ins AnyT:$input, Tidx:$shape), (outs AnyT:$output)>;
+  (ins AnyT:$input, Tidx:$shape), (outs AnyT:$output)>, Fact_AcceptsAnyInteger;
 def BroadcastArgsOp : TF_Op<"BroadcastArgs", "The broadcast of two shapes",
   (ins IndexOf<"T">:$s0, IndexOf<"T">:$s1), (outs IndexOf<"T">:$r0)>;
 
 def EmptyOp : TF_Op<"Empty", "A tensor of zeros, whether or not `init` is set",
   (ins Int32Tensor:$shape, Flag<>:$init), (outs Of<"dtype">:$output)>;
 def FillOp : TF_Op<"Fill", "A tensor of one value",
-  (ins IndexOf<"index_type">:$dims, AnyT:$value), (outs AnyT:$output)>;
+  (ins IndexOf<"index_type">:$dims, AnyT:$value), (outs AnyT:$output)>,
+  Fact_AcceptsAnyInteger;
 def ZerosLikeOp : TF_Unary<"ZerosLike", "Zeros in the shape of x", AnyT>;
 def OnesLikeOp : TF_Unary<"OnesLike", "Ones in the shape of x", AnyT>;
 

@@ -2,13 +2,17 @@
 
 include "dialects/tf/TFBase.td"
 
+def Unit : OneOfOr<["BYTE", "UTF8_CHAR"], "BYTE">;
+def OnError : OneOfOr<["strict", "replace", "ignore"], "replace">;
+def OutputEncoding : OneOf<["UTF-8", "UTF-16-BE", "UTF-32-BE"]>;
+
 class TF_StringMap<string name, string brief, dag more = (ins),
                    Of result = StringTensor>
   : TF_Op<name, brief, !con((ins StringTensor:$input), more),
           (outs result:$output)>;
 
 def StringLengthOp : TF_StringMap<"StringLength",
-  "The number of bytes or characters", (ins StringOr<"BYTE">:$unit), Int32Tensor>;
+  "The number of bytes or characters", (ins Unit:$unit), Int32Tensor>;
 def StringLowerOp : TF_StringMap<"StringLower", "Converts to lower case",
   (ins StringOr<"">:$encoding)>;
 def StringUpperOp : TF_StringMap<"StringUpper", "Converts to upper case",
@@ -16,7 +20,7 @@ def StringUpperOp : TF_StringMap<"StringUpper", "Converts to upper case",
 def StringStripOp : TF_StringMap<"StringStrip",
   "Removes white space from both ends">;
 def SubstrOp : TF_StringMap<"Substr", "A part of each string",
-  (ins Of<"T", Indices>:$pos, Of<"T", Indices>:$len, StringOr<"BYTE">:$unit)>;
+  (ins Of<"T", Indices>:$pos, Of<"T", Indices>:$len, Unit:$unit)>;
 
 def RegexFullMatchOp : TF_StringMap<"RegexFullMatch",
   "Whether each string matches an RE2 pattern",
@@ -74,7 +78,7 @@ def StringNGramsOp : TF_Op<"StringNGrams", "Joins runs of words in ragged rows",
 class TF_UnicodeDecode<string name, string brief, dag more = (outs)>
   : TF_Op<name, brief,
           (ins StringTensor:$input, StrAttr:$input_encoding,
-               StringOr<"replace">:$errors, IntOr<65533>:$replacement_char,
+               OnError:$errors, IntOr<65533>:$replacement_char,
                Flag<>:$replace_control_characters),
           !con((outs RowSplits:$row_splits, Int32Tensor:$char_values), more)>;
 
@@ -86,7 +90,7 @@ def UnicodeDecodeWithOffsetsOp : TF_UnicodeDecode<"UnicodeDecodeWithOffsets",
 def UnicodeEncodeOp : TF_Op<"UnicodeEncode",
   "A string for each ragged row of code points",
   (ins Int32Tensor:$input_values, RowSplits:$input_splits,
-       StringOr<"replace">:$errors, StrAttr:$output_encoding,
+       OnError:$errors, OutputEncoding:$output_encoding,
        IntOr<65533>:$replacement_char),
   (outs StringTensor:$output)>;
 
@@ -106,7 +110,7 @@ def StringFormatOp : TF_Op<"StringFormat", "Fills a template with tensors",
 def PrintOp : TF_Op<"Print", "Its input, after printing some tensors",
   (ins AnyT:$input, ListOf<"U">:$data, StringOr<"">:$message,
        IntOr<-1>:$first_n, IntOr<3>:$summarize),
-  (outs AnyT:$output), []>;
+  (outs AnyT:$output), []>, Fact_OwnState;
 def PrintV2Op : TF_Op<"PrintV2", "Prints a string",
   (ins StringTensor:$input, StringOr<"stderr">:$output_stream,
        StringOr<"\\n">:$end),

@@ -3,12 +3,15 @@
 
 #pragma once
 
+#include "dialects/tf/Nodes.h"
+#include "dialects/tf/Verifier.h"
 #include "kiln/DType.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "dialects/tf/TFDialect.h.inc"
@@ -23,11 +26,15 @@ constexpr llvm::StringLiteral kNameAttr = "tf.name";
 /// On a `VarHandleOp`: the function never writes the variable.
 constexpr llvm::StringLiteral kInvariantAttr = "tf.invariant";
 
-/// The name under which a session keeps the variable of a `VarHandleOp` node.
-std::string variableName(llvm::StringRef container, llvm::StringRef sharedName,
-                         llvm::StringRef node);
-/// The name of the graph node that an op came from, or nothing.
-llvm::StringRef nodeName(mlir::Operation *op);
+/// On a function of a module that is run as a model: it runs once, when the
+/// module is loaded.
+constexpr llvm::StringLiteral kInitializerAttr = "tf.initializer";
+
+/// Whether `op` is of this dialect, and its declaration states `fact`.
+inline bool is(mlir::Operation *op, Fact fact) {
+  return llvm::isa_and_nonnull<TFDialect>(op->getDialect()) &&
+         is(op->getName().stripDialect(), fact);
+}
 
 mlir::Type elementTypeOf(DType dtype, mlir::MLIRContext *context);
 /// The dtype of an element type, or of a tensor type's elements.
@@ -35,16 +42,20 @@ std::optional<DType> dtypeOf(mlir::Type type);
 /// TensorFlow's name for an element type.
 std::string dtypeName(mlir::Type type);
 
-/// "node 'dense/MatMul' (MatMul)", the way that errors name an op.
-std::string describe(mlir::Operation *op);
+template <typename Op>
+struct Declared : mlir::OpTrait::TraitBase<Op, Declared> {
+  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
+    return verifyDeclaration(op);
+  }
+};
 
-mlir::LogicalResult verifyConsistentDTypes(mlir::Operation *op);
+using Effects = llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance>;
+void addStatelessEffects(mlir::Operation *op, Effects &effects);
 
 template <typename Op>
-class ConsistentDTypes : public mlir::OpTrait::TraitBase<Op, ConsistentDTypes> {
-public:
-  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
-    return verifyConsistentDTypes(op);
+struct Stateless : mlir::OpTrait::TraitBase<Op, Stateless> {
+  void getEffects(Effects &effects) {
+    addStatelessEffects(this->getOperation(), effects);
   }
 };
 

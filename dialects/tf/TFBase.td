@@ -4,6 +4,7 @@
 #ifndef KILN_TF_BASE
 #define KILN_TF_BASE
 
+include "dialects/tf/Facts.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/OpBase.td"
@@ -52,7 +53,9 @@ class TF_Arg<string typeAttr_, string typeDefault_, string countAttr_ = "",
 class Of<string attr, Type elements = AnyType, string dflt = "">
     : Type<TensorOf<[elements]>.predicate,
            "tensor of " # elements.summary # " values">,
-      TF_Arg<attr, dflt>;
+      TF_Arg<attr, dflt> {
+  Type elementType = elements;
+}
 
 class Fixed<Type element, string dtype> : Of<"", element, dtype>;
 
@@ -98,6 +101,18 @@ class Flag<string dflt = "false"> : DefaultValuedAttr<BoolAttr, dflt>;
 class IntOr<int dflt> : DefaultValuedAttr<I64Attr, !cast<string>(dflt)>;
 class FloatOr<string dflt> : DefaultValuedAttr<F32Attr, dflt>;
 class StringOr<string dflt> : DefaultValuedStrAttr<StrAttr, dflt>;
+
+// A string that must be one of `choices`.
+class Choices<list<string> choices_> { list<string> choices = choices_; }
+class OneOf<list<string> choices>
+    : StringBasedAttr<StrAttr.predicate, "string attribute">, Choices<choices>;
+class OneOfOr<list<string> choices, string dflt>
+    : StringOr<dflt>, Choices<choices>;
+
+def Layout2D : OneOfOr<["NHWC", "NCHW"], "NHWC">;
+def Layout3D : OneOfOr<["NDHWC", "NCDHW"], "NDHWC">;
+def BadIndicesPolicy : OneOfOr<["", "DEFAULT", "ERROR", "IGNORE"], "">;
+
 defvar IntList = DenseI64ArrayAttr;
 class IntListOr<string dflt>
     : DefaultValuedAttr<IntList, "::llvm::ArrayRef<int64_t>(" # dflt # ")">;
@@ -114,10 +129,16 @@ def ShapeList : TypedArrayAttrBase<ShapeAttr, "list of shapes">;
 // Ops
 //===----------------------------------------------------------------------===//
 
-// Checks that tensors that name the same type attribute have the same dtype.
-def ConsistentDTypes : NativeOpTrait<"ConsistentDTypes"> {
+class TF_Trait<string name> : NativeOpTrait<name> {
   let cppNamespace = "::kiln::tf";
 }
+
+// Checks the op against its declaration: see `verifyDeclaration`.
+def Declared : TF_Trait<"Declared">;
+
+// The op only computes its results. It is not `Pure`: it may fail, so it cannot
+// be speculated, and it reads any reference variable that it is given.
+def Stateless : TraitList<[MemoryEffectsOpInterface, TF_Trait<"Stateless">]>;
 
 // An op of this dialect that graphs do not contain.
 class TF_InternalOp<string name, string brief, list<Trait> traits>
@@ -131,10 +152,10 @@ class TF_InternalOp<string name, string brief, list<Trait> traits>
   }]>];
 }
 
-// A TensorFlow op. Without `Pure`, it keeps its place among ops with effects.
+// A TensorFlow op. Unless `Stateless`, it keeps its place among ops with effects.
 class TF_Op<string name, string brief, dag inputs, dag outputs,
-            list<Trait> traits = [Pure]>
-    : TF_InternalOp<name, brief, !listconcat([ConsistentDTypes], traits)> {
+            list<Trait> traits = [Stateless]>
+    : TF_InternalOp<name, brief, !listconcat([Declared], traits)> {
   let arguments = inputs;
   let results = outputs;
   // What the op refuses although its declaration allows it, for docs/ops.md.

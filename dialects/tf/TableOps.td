@@ -6,47 +6,59 @@ include "dialects/tf/TFBase.td"
 class TF_NewTable<string name, string brief, Of handle, dag more>
   : TF_Op<name, brief,
           !con((ins TypeAttr:$key_dtype, TypeAttr:$value_dtype), more),
-          (outs handle:$table_handle), []>;
+          (outs handle:$table_handle), []>, Fact_NewTable, Fact_HostState;
+
+class NamedTable<string plain>
+  : PlainForm<plain>, ResourceForm<plain # "V2">, Fact_OwnState;
 
 defvar TableName = (ins StringOr<"">:$container, StringOr<"">:$shared_name,
                         Flag<>:$use_node_name_sharing);
 defvar TableRow = (ins OptionalAttr<ShapeAttr>:$value_shape);
 
 def AnonymousHashTableOp : TF_NewTable<"AnonymousHashTable",
-  "A new `HashTableV2` each time", ResourceTensor, (ins)>;
+  "A new `HashTableV2` each time", ResourceTensor, (ins)>,
+  Fact_Anonymous, PlainForm<"HashTable">;
 def AnonymousMutableHashTableOp : TF_NewTable<"AnonymousMutableHashTable",
-  "A new `MutableHashTableV2` each time", ResourceTensor, (ins)>;
+  "A new `MutableHashTableV2` each time", ResourceTensor, (ins)>,
+  Fact_Anonymous, Fact_MutableTable, PlainForm<"MutableHashTable">;
 def AnonymousMutableHashTableOfTensorsOp
   : TF_NewTable<"AnonymousMutableHashTableOfTensors",
-  "A new `MutableHashTableOfTensorsV2` each time", ResourceTensor, TableRow>;
+  "A new `MutableHashTableOfTensorsV2` each time", ResourceTensor, TableRow>,
+  Fact_Anonymous, Fact_MutableTable, PlainForm<"MutableHashTableOfTensors">;
 
 class TF_TableUse<string name, string brief, Of handle, dag more,
                   dag outputs = (outs)>
-  : TF_Op<name, brief, !con((ins handle:$table_handle), more), outputs, []>;
+  : TF_Op<name, brief, !con((ins handle:$table_handle), more), outputs, []>,
+  Fact_HostState;
 
 foreach v = ["", "V2"] in {
   defvar handle = !if(!empty(v), StringTensor, ResourceTensor);
 
   def HashTable#v#Op : TF_NewTable<"HashTable" # v,
-    "A table that is filled once", handle, TableName>;
+    "A table that is filled once", handle, TableName>, NamedTable<"HashTable">;
   def MutableHashTable#v#Op : TF_NewTable<"MutableHashTable" # v,
-    "A table that can change", handle, TableName>;
+    "A table that can change", handle, TableName>,
+    NamedTable<"MutableHashTable">, Fact_MutableTable;
   def MutableHashTableOfTensors#v#Op
     : TF_NewTable<"MutableHashTableOfTensors" # v,
-    "A table of vectors that can change", handle, !con(TableName, TableRow)>;
+    "A table of vectors that can change", handle, !con(TableName, TableRow)>,
+    NamedTable<"MutableHashTableOfTensors">, Fact_MutableTable;
 
   def InitializeTable#v#Op : TF_TableUse<"InitializeTable" # v,
-    "Fills a table", handle, (ins Of<"Tkey">:$keys, Of<"Tval">:$values)>;
+    "Fills a table", handle, (ins Of<"Tkey">:$keys, Of<"Tval">:$values)>,
+    Fact_FillsTable;
   def InitializeTableFromTextFile#v#Op
     : TF_TableUse<"InitializeTableFromTextFile" # v,
     "Fills a table with an entry for each line of a file", handle,
     (ins StringTensor:$filename, I64Attr:$key_index, I64Attr:$value_index,
-         IntOr<-1>:$vocab_size, StringOr<"\\t">:$delimiter, IntOr<0>:$offset)>;
+         IntOr<-1>:$vocab_size, StringOr<"\\t">:$delimiter, IntOr<0>:$offset)>,
+    Fact_FillsTable;
   def LookupTableImport#v#Op : TF_TableUse<"LookupTableImport" # v,
     "Replaces a table's entries", handle,
-    (ins Of<"Tin">:$keys, Of<"Tout">:$values)>;
+    (ins Of<"Tin">:$keys, Of<"Tout">:$values)>, Fact_FillsTable, Fact_ImportsTable;
   def LookupTableInsert#v#Op : TF_TableUse<"LookupTableInsert" # v,
-    "Adds or changes entries", handle, (ins Of<"Tin">:$keys, Of<"Tout">:$values)>;
+    "Adds or changes entries", handle, (ins Of<"Tin">:$keys, Of<"Tout">:$values)>,
+    Fact_EditsTable;
 
   def LookupTableFind#v#Op : TF_TableUse<"LookupTableFind" # v,
     "The value of each key, or a default", handle,
@@ -59,6 +71,6 @@ foreach v = ["", "V2"] in {
 }
 
 def LookupTableRemoveV2Op : TF_TableUse<"LookupTableRemoveV2", "Removes entries",
-  ResourceTensor, (ins Of<"Tin">:$keys)>;
+  ResourceTensor, (ins Of<"Tin">:$keys)>, Fact_EditsTable;
 
 def : HostCalls<>;

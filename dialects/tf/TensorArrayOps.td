@@ -8,13 +8,14 @@ def Item : Of<"dtype">;
 def StackItem : Of<"elem_type">;
 
 class TF_ArrayOp<string name, string brief, dag inputs, dag outputs>
-    : TF_Op<name, brief, !con((ins ResourceTensor:$handle), inputs), outputs, []>;
+    : TF_Op<name, brief, !con((ins ResourceTensor:$handle), inputs), outputs, []>,
+  Fact_Array;
 
 def TensorArrayV3Op : TF_Op<"TensorArrayV3", "A new array",
   (ins Int32Tensor:$size, TypeAttr:$dtype, OptionalAttr<ShapeAttr>:$element_shape,
        Flag<>:$dynamic_size, Flag<"true">:$clear_after_read,
        Flag<>:$identical_element_shapes),
-  (outs ResourceTensor:$handle, Flow:$flow), []>;
+  (outs ResourceTensor:$handle, Flow:$flow), []>, Fact_Array;
 
 def TensorArrayGradV3Op : TF_ArrayOp<"TensorArrayGradV3",
   "The array of zeros, one for each source, to which gradients are added",
@@ -63,7 +64,8 @@ def MarkItemsOp : TF_InternalOp<"MarkItems",
 }
 
 def StackV2Op : TF_Op<"StackV2", "A new stack",
-  (ins Int32Tensor:$max_size, TypeAttr:$elem_type), (outs ResourceTensor:$handle), []>;
+  (ins Int32Tensor:$max_size, TypeAttr:$elem_type), (outs ResourceTensor:$handle), []>,
+  Fact_Array;
 
 def StackPushV2Op : TF_ArrayOp<"StackPushV2", "Pushes a tensor, and gives it",
   (ins AnyT:$elem), (outs AnyT:$output)>;

@@ -18,19 +18,19 @@ def VarHandleOp : TF_Op<"VarHandleOp", "A handle to a variable",
 
 def ReadVariableOp : TF_Op<"ReadVariableOp", "A snapshot of a variable",
   (ins ResourceTensor:$resource), (outs Stored:$value),
-  [MemoryEffects<[MemRead]>]> {
+  [MemoryEffects<[MemRead]>]>, Fact_ReadsVariable {
   let limits = "The handle is not chosen at run time";
 }
 
 def ResourceGatherOp : TF_Op<"ResourceGather", "Rows of a variable, by index",
   (ins ResourceTensor:$resource, Of<"Tindices", Indices>:$indices,
        IntOr<0>:$batch_dims),
-  (outs Stored:$output), [MemoryEffects<[MemRead]>]>;
+  (outs Stored:$output), [MemoryEffects<[MemRead]>]>, Fact_ReadsVariable;
 
 class TF_Assignment<string name, string brief, dag attributes = (ins)>
   : TF_Op<name, brief,
           !con((ins ResourceTensor:$resource, Stored:$value), attributes),
-          (outs), []>;
+          (outs), []>, Fact_WritesVariable;
 
 def AssignVariableOp : TF_Assignment<"AssignVariableOp", "Replaces the value",
   (ins Flag<>:$validate_shape)>;
@@ -42,11 +42,11 @@ def AssignSubVariableOp : TF_Assignment<"AssignSubVariableOp",
 def ResourceGatherNdOp : TF_Op<"ResourceGatherNd",
   "Slices of a variable, by index",
   (ins ResourceTensor:$resource, Of<"Tindices", Indices>:$indices),
-  (outs Stored:$output), [MemoryEffects<[MemRead]>]>;
+  (outs Stored:$output), [MemoryEffects<[MemRead]>]>, Fact_ReadsVariable;
 
 def VariableShapeOp : TF_Op<"VariableShape", "The shape of a variable",
   (ins ResourceTensor:$input), (outs IndexOf<"out_type">:$output),
-  [MemoryEffects<[MemRead]>]>;
+  [MemoryEffects<[MemRead]>]>, Fact_ReadsVariable;
 
 def VarIsInitializedOp : TF_Op<"VarIsInitializedOp",
   "Whether a variable has a value",
@@ -63,7 +63,20 @@ def DestroyResourceOp : TF_Op<"DestroyResourceOp", "Drops a resource",
 def ResourceCountUpToOp : TF_Op<"ResourceCountUpTo",
   "Gives a scalar variable's value and adds one, up to a limit",
   (ins ResourceTensor:$resource, I64Attr:$limit),
-  (outs Of<"T", Indices>:$output), []>;
+  (outs Of<"T", Indices>:$output), []>, Fact_WritesVariable;
+
+def InitialValueOp : TF_InternalOp<"InitialValue",
+    "The value that a variable has when the module is loaded",
+    [HasParent<"::mlir::ModuleOp">]> {
+  let description = [{
+    `variable` is the shared name, after "container:" if there is a container.
+    `key` is the variable's name in a checkpoint, if that is another.
+
+    `"tf.InitialValue"() {variable = "w", value = dense<1.0> : tensor<2xf32>} : () -> ()`
+  }];
+  let arguments = (ins StrAttr:$variable, OptionalAttr<StrAttr>:$key,
+                       ElementsAttr:$value);
+}
 
 //===----------------------------------------------------------------------===//
 // References
@@ -71,7 +84,7 @@ def ResourceCountUpToOp : TF_Op<"ResourceCountUpTo",
 
 class TF_RefVariable<string name, string brief> : TF_Op<name, brief,
   (ins ShapeAttr:$shape, StringOr<"">:$container, StringOr<"">:$shared_name),
-  (outs Stored:$ref)>;
+  (outs Stored:$ref)>, Fact_GivesReference, Fact_Distinct, Fact_OwnState;
 
 def VariableV2Op : TF_RefVariable<"VariableV2", "A reference to a variable">;
 def VariableOp : TF_RefVariable<"Variable",
@@ -79,23 +92,27 @@ def VariableOp : TF_RefVariable<"Variable",
 
 def TemporaryVariableOp : TF_Op<"TemporaryVariable",
   "A reference to a variable that lasts for one run",
-  (ins ShapeAttr:$shape, StringOr<"">:$var_name), (outs Stored:$ref)>;
+  (ins ShapeAttr:$shape, StringOr<"">:$var_name), (outs Stored:$ref)>,
+  Fact_GivesReference, Fact_Distinct;
 
 def DestroyTemporaryVariableOp : TF_Op<"DestroyTemporaryVariable",
   "The last value of a temporary variable",
-  (ins AnyT:$ref, StrAttr:$var_name), (outs AnyT:$value)>;
+  (ins AnyT:$ref, StrAttr:$var_name), (outs AnyT:$value)>, Fact_TakesReference;
 
 def RefIdentityOp : TF_Op<"RefIdentity", "The same reference",
-  (ins AnyT:$input), (outs AnyT:$output)>;
+  (ins AnyT:$input), (outs AnyT:$output)>,
+  PlainForm<"Identity">, Fact_TakesReference, Fact_GivesReference;
 
 def AssignOp : TF_Op<"Assign", "Replaces the value",
   (ins AnyT:$ref, AnyT:$value, Flag<"true">:$validate_shape,
        Flag<"true">:$use_locking),
-  (outs AnyT:$output_ref), []>;
+  (outs AnyT:$output_ref), []>,
+  WritesReference<"AssignVariableOp">, Fact_GivesReference;
 
 class TF_RefUpdate<string name, string brief> : TF_Op<name, brief,
   (ins NumberT:$ref, NumberT:$value, Flag<>:$use_locking),
-  (outs NumberT:$output_ref), []>;
+  (outs NumberT:$output_ref), []>,
+  WritesReference<name # "VariableOp">, Fact_GivesReference;
 
 def AssignAddOp : TF_RefUpdate<"AssignAdd", "Adds to the value, atomically">;
 def AssignSubOp : TF_RefUpdate<"AssignSub",
@@ -103,9 +120,10 @@ def AssignSubOp : TF_RefUpdate<"AssignSub",
 
 def IsVariableInitializedOp : TF_Op<"IsVariableInitialized",
   "Whether a variable has a value", (ins Stored:$ref),
-  (outs BoolTensor:$is_initialized), [MemoryEffects<[MemRead]>]>;
+  (outs BoolTensor:$is_initialized), [MemoryEffects<[MemRead]>]>,
+  ResourceForm<"VarIsInitializedOp">, Fact_TakesReference;
 
 def CountUpToOp : TF_Op<"CountUpTo",
   "Gives a scalar variable's value and adds one, up to a limit",
   (ins Of<"T", Indices>:$ref, I64Attr:$limit),
-  (outs Of<"T", Indices>:$output), []>;
+  (outs Of<"T", Indices>:$output), []>, WritesReference<"ResourceCountUpTo">;

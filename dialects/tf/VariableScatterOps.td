@@ -8,10 +8,11 @@ multiclass TF_RowScatter<string brief, Type elements, string locking = "false"> 
   defvar T = Of<"T", elements>;
   def NAME#Op : TF_Op<NAME, brief,
     (ins T:$ref, ScatterIndices:$indices, T:$updates, Flag<locking>:$use_locking),
-    (outs T:$output_ref), []>;
+    (outs T:$output_ref), []>,
+    WritesReference<"Resource"#NAME>, Fact_GivesReference;
   def Resource#NAME#Op : TF_Op<"Resource"#NAME, brief,
     (ins ResourceTensor:$resource, ScatterIndices:$indices,
-         Of<"dtype", elements>:$updates), (outs), []>;
+         Of<"dtype", elements>:$updates), (outs), []>, Fact_WritesVariable;
 }
 
 defm ScatterUpdate : TF_RowScatter<"Replaces rows of a variable", AnyType, "true">;
@@ -25,12 +26,13 @@ defm ScatterMax : TF_RowScatter<"Raises rows of a variable to the updates", Real
 multiclass TF_SliceScatter<string brief, string locking = "false"> {
   def NAME#Op : TF_Op<NAME, brief,
     (ins AnyT:$ref, ScatterIndices:$indices, AnyT:$updates,
-         Flag<locking>:$use_locking, StringOr<"">:$bad_indices_policy),
-    (outs AnyT:$output_ref), []>;
+         Flag<locking>:$use_locking, BadIndicesPolicy:$bad_indices_policy),
+    (outs AnyT:$output_ref), []>,
+    WritesReference<"Resource"#NAME>, Fact_GivesReference;
   def Resource#NAME#Op : TF_Op<"Resource"#NAME, brief,
     (ins ResourceTensor:$ref, ScatterIndices:$indices, AnyT:$updates,
-         Flag<"true">:$use_locking, StringOr<"">:$bad_indices_policy),
-    (outs), []>;
+         Flag<"true">:$use_locking, BadIndicesPolicy:$bad_indices_policy),
+    (outs), []>, Fact_WritesVariable;
 }
 
 defm ScatterNdUpdate : TF_SliceScatter<"Replaces slices of a variable", "true">;
@@ -51,6 +53,8 @@ class TF_SliceAssignment<string name, dag variable, dag outputs>
           outputs, []>;
 
 def StridedSliceAssignOp : TF_SliceAssignment<"StridedSliceAssign",
-  (ins AnyT:$ref), (outs AnyT:$output_ref)>;
+  (ins AnyT:$ref), (outs AnyT:$output_ref)>,
+  WritesReference<"ResourceStridedSliceAssign">, Fact_GivesReference;
 def ResourceStridedSliceAssignOp : TF_SliceAssignment<
-  "ResourceStridedSliceAssign", (ins ResourceTensor:$ref), (outs)>;
+  "ResourceStridedSliceAssign", (ins ResourceTensor:$ref), (outs)>,
+  Fact_WritesVariable;

@@ -2,14 +2,17 @@
 
 include "dialects/tf/TFBase.td"
 
+def Padding : OneOf<["SAME", "VALID"]>;
+def PaddingOrExplicit : OneOf<["SAME", "VALID", "EXPLICIT"]>;
 defvar ExplicitPaddings = (ins IntListOr<"">:$explicit_paddings);
 
 class TF_Convolution<string name, string brief, dag inputs, int rank = 4>
   : TF_Op<name, brief,
           !con(inputs,
-               (ins IntList:$strides, StrAttr:$padding),
+               (ins IntList:$strides,
+                    !if(!eq(rank, 4), PaddingOrExplicit, Padding):$padding),
                !if(!eq(rank, 4), ExplicitPaddings, (ins)),
-               (ins StringOr<!if(!eq(rank, 4), "NHWC", "NDHWC")>:$data_format,
+               (ins !if(!eq(rank, 4), Layout2D, Layout3D):$data_format,
                     IntListOr<!if(!eq(rank, 4), "{1, 1, 1, 1}",
                                   "{1, 1, 1, 1, 1}")>:$dilations)),
           (outs RealT:$output)>;
@@ -23,8 +26,9 @@ def DepthwiseConv2dNativeOp : TF_Convolution<"DepthwiseConv2dNative",
   "2-D convolution of each channel on its own", Convolved>;
 
 def ConvOp : TF_Op<"Conv", "Convolution with any number of batch dimensions",
-  (ins RealT:$input, RealT:$filter, IntList:$strides, StrAttr:$padding,
-       IntListOr<"">:$explicit_paddings, StringOr<"CHANNELS_LAST">:$data_format,
+  (ins RealT:$input, RealT:$filter, IntList:$strides, PaddingOrExplicit:$padding,
+       IntListOr<"">:$explicit_paddings,
+       OneOfOr<["CHANNELS_LAST", "CHANNELS_FIRST"], "CHANNELS_LAST">:$data_format,
        IntListOr<"">:$dilations, IntOr<1>:$batch_dims, IntOr<1>:$groups),
   (outs RealT:$output)>;
 
@@ -51,8 +55,10 @@ class TF_Pool<string name, string brief, dag inputs, Of t, string format,
               dag more = (ins)>
   : TF_Op<name, brief,
           !con(inputs,
-               (ins IntList:$ksize, IntList:$strides, StrAttr:$padding),
-               more, (ins StringOr<format>:$data_format)),
+               (ins IntList:$ksize, IntList:$strides,
+                    !if(!empty(more), Padding, PaddingOrExplicit):$padding),
+               more,
+               (ins !if(!eq(format, "NHWC"), Layout2D, Layout3D):$data_format)),
           (outs t:$output)>;
 
 def PooledT : Of<"T", Reals, "float32">;
@@ -85,7 +91,7 @@ def AvgPool3DGradOp : TF_Pool<"AvgPool3DGrad", "The gradient of `AvgPool3D`",
 class TF_PoolV2<string name, string of, dag inputs>
   : TF_Op<name, "`" # of # "`, with the window and strides as inputs",
           !con(inputs, (ins Int32Tensor:$ksize, Int32Tensor:$strides,
-                            StrAttr:$padding, StringOr<"NHWC">:$data_format)),
+                            Padding:$padding, Layout2D:$data_format)),
           (outs PooledT:$output)>;
 
 def MaxPoolV2Op : TF_PoolV2<"MaxPoolV2", "MaxPool", (ins PooledT:$input)>;
@@ -96,29 +102,29 @@ def Argmax : IndexOf<"Targmax", "int64">;
 
 def MaxPoolWithArgmaxOp : TF_Op<"MaxPoolWithArgmax",
   "`MaxPool`, and the offset of each greatest element",
-  (ins RealT:$input, IntList:$ksize, IntList:$strides, StrAttr:$padding,
+  (ins RealT:$input, IntList:$ksize, IntList:$strides, Padding:$padding,
        Flag<>:$include_batch_in_index),
   (outs RealT:$output, Argmax:$argmax)>;
 
 def MaxPoolGradWithArgmaxOp : TF_Op<"MaxPoolGradWithArgmax",
   "The gradient of `MaxPoolWithArgmax`",
   (ins RealT:$input, RealT:$grad, Argmax:$argmax, IntList:$ksize,
-       IntList:$strides, StrAttr:$padding, Flag<>:$include_batch_in_index),
+       IntList:$strides, Padding:$padding, Flag<>:$include_batch_in_index),
   (outs RealT:$output)>;
 
 def Dilation2DOp : TF_Op<"Dilation2D",
   "The greatest sum of a pixel and a filter's tap in each window",
   (ins RealT:$input, RealT:$filter, IntList:$strides, IntList:$rates,
-       StrAttr:$padding),
+       Padding:$padding),
   (outs RealT:$output)>;
 
 def ExtractImagePatchesOp : TF_Op<"ExtractImagePatches",
   "Each 2-D window, laid out along the channels",
   (ins AnyT:$images, IntList:$ksizes, IntList:$strides, IntList:$rates,
-       StrAttr:$padding),
+       Padding:$padding),
   (outs AnyT:$patches)>;
 
 def ExtractVolumePatchesOp : TF_Op<"ExtractVolumePatches",
   "Each 3-D window, laid out along the channels",
-  (ins RealT:$input, IntList:$ksizes, IntList:$strides, StrAttr:$padding),
+  (ins RealT:$input, IntList:$ksizes, IntList:$strides, Padding:$padding),
   (outs RealT:$patches)>;

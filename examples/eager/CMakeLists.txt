@@ -1,10 +1,10 @@
 # test/lit/Examples runs them.
 
 add_library(DigitClassifier OBJECT DigitClassifier.cpp)
-target_link_libraries(DigitClassifier PUBLIC KilnTraining)
+target_link_libraries(DigitClassifier PUBLIC KilnApi)
 
 add_executable(variables-example variables_tour.cpp)
-target_link_libraries(variables-example PRIVATE KilnTraining)
+target_link_libraries(variables-example PRIVATE KilnApi)
 
 add_executable(digits-example train_digits.cpp)
 add_executable(workers-example synchronous_workers.cpp)

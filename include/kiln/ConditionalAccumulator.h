@@ -11,7 +11,7 @@ struct AccumulatorOptions {
   PartialShape shape = PartialShape::unknownRank();
   /// Accumulators with the same container and name are one, in all the sessions
   /// of the process. One without a name is private.
-  std::string container, sharedName;
+  std::string container = {}, sharedName = {};
   Reduction reduction = Reduction::Mean;
 };
 

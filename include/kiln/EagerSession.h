@@ -42,14 +42,14 @@ struct EagerConfig {
   /// Logs the type and the device of each op that runs.
   bool logDevicePlacement = false;
   /// For each op and each call of a function, as in `RunOptions`.
-  std::optional<Milliseconds> timeout;
+  std::optional<Milliseconds> timeout = {};
   /// Sessions that are given the same resources share their named state.
-  std::optional<Resources> resources;
+  std::optional<Resources> resources = {};
   /// Ops may read, or read and write, whatever is below these folders.
-  std::vector<std::string> allowRead, allowWrite;
+  std::vector<std::string> allowRead = {}, allowWrite = {};
   /// Takes each line of the log, which by default goes to standard error. It
   /// must not use the session.
-  std::function<void(const std::string &)> log;
+  std::function<void(const std::string &)> log = {};
   DeviceChoice device = DeviceChoice::Default;
 };
 
@@ -106,6 +106,10 @@ public:
   /// Creates that session. Throws FailedPrecondition if it exists.
   static EagerSession &initDefault(const Options &options);
 
+  /// Tensors, variables and functions go with the session, but an `Ops` of the
+  /// old object does not. That object can only be assigned to or destroyed.
+  EagerSession(EagerSession &&other) noexcept;
+  EagerSession &operator=(EagerSession &&other) noexcept;
   /// As `close`, but logs an error rather than throw it.
   ~EagerSession() override;
 

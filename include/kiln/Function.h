@@ -44,7 +44,7 @@ private:
 struct FunctionOptions {
   std::string name = "function";
   /// If given, there is one trace, which serves all the arguments that fit.
-  std::optional<std::vector<TensorSpec>> inputSignature;
+  std::optional<std::vector<TensorSpec>> inputSignature = {};
 };
 
 /// Traces a callable once for each list of argument dtypes and shapes, and runs

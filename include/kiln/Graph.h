@@ -18,7 +18,7 @@ struct ImportOptions {
   std::string prefix = "import";
   /// Tensors of the imported graph, as "node" or "node:1", and the tensors that
   /// their consumers are to use instead.
-  std::map<std::string, Output> inputMap;
+  std::map<std::string, Output> inputMap = {};
 };
 
 /// The nodes that an import added, by their names in the imported graph.

@@ -20,13 +20,13 @@ struct SavedObject {
   };
 
   /// By attribute, index or dictionary key.
-  std::vector<std::pair<std::string, int>> children;
+  std::vector<std::pair<std::string, int>> children = {};
   /// The key of its value, if it is a variable, and otherwise empty.
-  std::string key;
+  std::string key = {};
   /// If it is an optimiser. In whichever way they were stored, its children
   /// then include "iterations" and "learning_rate", and its slots have the
   /// names that `Optimizer` gives them.
-  std::vector<Slot> slots;
+  std::vector<Slot> slots = {};
 };
 
 /// The first is the root.

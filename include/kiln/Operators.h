@@ -68,7 +68,7 @@ Output matmul(const Output &a, const Output &b);
 
 /// Python's `begin:end:step`. A negative position counts from the end.
 struct Range {
-  std::optional<Operand> begin, end, step;
+  std::optional<Operand> begin = {}, end = {}, step = {};
 };
 struct NewAxis {};
 /// As many whole axes as the other subscripts leave.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/ExecutionEnvironment.h"
+#include "kiln/TensorLike.h"
 
 #include <span>
 
@@ -13,7 +14,8 @@ namespace ops {
 } // namespace ops
 
 /// A method for each op in docs/ops.md, under TensorFlow's names. It takes the
-/// inputs, then the required attributes, then the options.
+/// inputs, then the required attributes, then the options. An input may be
+/// anything `TensorLike`.
 ///
 ///     Ops ops(graph);
 ///     Output y = ops.withName("y").MatMul(x, w, {.transpose_b = true});
@@ -22,6 +24,8 @@ namespace ops {
 /// or the `Operation` if there is none. The environment must outlive it.
 class Ops {
 public:
+  /// For the default eager session.
+  Ops();
   explicit Ops(ExecutionEnvironment &environment) : target(&environment) {}
 
   /// For the environment of `tensor`.

@@ -10,7 +10,7 @@ using Hours = std::chrono::duration<double, std::ratio<3600>>;
 struct SaverOptions {
   /// The variables and mutable tables to save, by their keys in the checkpoint.
   /// By default all that the graph has so far, under their nodes' names.
-  std::map<std::string, Output> variables;
+  std::map<std::string, Output> variables = {};
   /// How many of its own checkpoints a saver keeps. Zero keeps them all.
   int maxToKeep = 5;
   /// Besides those, it keeps one for each such length of time.
@@ -19,17 +19,17 @@ struct SaverOptions {
 
 /// One way to call a SavedModel: its tensors, by the keys that callers use.
 struct Signature {
-  std::map<std::string, Output> inputs, outputs;
+  std::map<std::string, Output> inputs = {}, outputs = {};
 };
 
 struct SavedModelOptions {
   /// Loaders look for the key "serving_default".
-  std::map<std::string, Signature> signatures;
+  std::map<std::string, Signature> signatures = {};
   std::vector<std::string> tags = {"serve"};
   /// Runs after the variables are restored, for instance to fill tables.
-  std::optional<Operation> initOp;
+  std::optional<Operation> initOp = {};
   /// What `encodeObjectGraph` gives, to be kept with the variables.
-  std::optional<Tensor> objectGraph;
+  std::optional<Tensor> objectGraph = {};
 };
 
 /// Moves a graph's variables between its sessions and files that TensorFlow

@@ -61,30 +61,33 @@ private:
 };
 
 struct SessionOptions {
-  ModelOptions model;
+  ModelOptions model = {};
   ShapePolicy shapes = ShapePolicy::Auto;
   /// The most threads that work on a run or a compilation, counting the caller.
   /// Zero means one for each CPU that the process may use.
   int threads = 0;
   /// For each run that has no timeout of its own.
-  std::optional<Milliseconds> timeout;
+  std::optional<Milliseconds> timeout = {};
   /// Sessions that are given the same resources share their state. By default
   /// a session has its own.
-  std::optional<Resources> resources;
+  std::optional<Resources> resources = {};
   /// The most compiled programs to keep, at least one. Beyond that, the one
   /// that has been idle longest is dropped, and compiled again if it is needed.
   int maxPrograms = 64;
   /// A model's own ops may read its folder and the paths that are fed to it,
   /// and write a checkpoint at a prefix that is fed to it. They may also read,
   /// or read and write, whatever is below these folders.
-  std::vector<std::string> allowRead, allowWrite;
+  std::vector<std::string> allowRead = {}, allowWrite = {};
   DeviceChoice device = DeviceChoice::Default;
   /// Whether a node whose device is missing, or cannot run it, may run
   /// elsewhere. If not, that gives InvalidArgument. By default the devices in a
   /// file are hints, and those in a `Graph` are demands.
-  std::optional<bool> allowSoftPlacement;
+  std::optional<bool> allowSoftPlacement = {};
   /// If set, takes a line for each node and each transfer that is compiled.
-  std::function<void(const std::string &)> logPlacement;
+  std::function<void(const std::string &)> logPlacement = {};
+  /// If set, each compilation writes its IR into this folder after each phase,
+  /// and takes nothing from the cache but object code.
+  std::string dumpFolder = {};
 };
 
 /// One launch of a kernel.
@@ -104,16 +107,16 @@ struct KernelLaunch {
 
 struct RunOptions {
   /// Nodes to run for their effects.
-  std::vector<std::string> targets;
+  std::vector<std::string> targets = {};
   /// A run that takes longer fails with DeadlineExceeded. It stops between
   /// kernels, or between the parts of a long one. Its compilation is timed
   /// apart, and may take as long again, or one second if that is more.
-  std::optional<Milliseconds> timeout;
+  std::optional<Milliseconds> timeout = {};
   /// If not null, is set to the run's launches, in order.
   std::vector<KernelLaunch> *profile = nullptr;
   /// A stop request makes the run fail with Cancelled, while it compiles,
   /// between kernels or while it is blocked.
-  std::stop_token cancellation;
+  std::stop_token cancellation = {};
 };
 
 /// What a session has done so far.

@@ -10,7 +10,7 @@ struct VariableOptions {
   /// Whether gradient tapes watch it without being asked.
   bool trainable = true;
   /// The shapes that it may be assigned. By default only its initial one.
-  std::optional<PartialShape> shape;
+  std::optional<PartialShape> shape = {};
 };
 
 /// A tensor that keeps its value, and can be given another. Copies refer to the
@@ -42,18 +42,25 @@ public:
   Output read() const;
   operator Output() const { return read(); }
   Tensor tensor() const { return read().tensor(); }
+  /// A slice of a snapshot.
+  Output operator[](const Subscript &subscript) const {
+    return read()[subscript];
+  }
+  Output operator[](std::initializer_list<Subscript> subscripts) const {
+    return read()[subscripts];
+  }
 
   /// Each is atomic, and returns the variable. A value of another dtype, or of
   /// a shape that does not fit, gives InvalidArgument and changes nothing.
   /// Nothing broadcasts.
-  const Variable &assign(const Operand &value) const;
-  const Variable &assignAdd(const Operand &value) const;
-  const Variable &assignSub(const Operand &value) const;
+  const Variable &assign(const TensorLike &value) const;
+  const Variable &assignAdd(const TensorLike &value) const;
+  const Variable &assignSub(const TensorLike &value) const;
 
   /// The same, but they return the op, for a `Session` to run.
-  Operation assignOp(const Operand &value) const;
-  Operation assignAddOp(const Operand &value) const;
-  Operation assignSubOp(const Operand &value) const;
+  Operation assignOp(const TensorLike &value) const;
+  Operation assignAddOp(const TensorLike &value) const;
+  Operation assignSubOp(const TensorLike &value) const;
 
 private:
   struct State;

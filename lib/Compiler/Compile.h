@@ -1,49 +1,97 @@
+// The one entrance to the compiler. Nothing here needs MLIR.
+
 #pragma once
 
-#include "lib/Execution/HostCalls/HostCalls.h"
 #include "lib/Model/Model.h"
+#include "runtime/Artifact.h"
 
-#include "lib/Execution/Variant.h"
+namespace kiln::compiler {
 
-namespace kiln::session {
-
-/// Whether a tensor is of the kind that folding reads.
-bool isShapeLike(const Tensor &tensor);
-
-/// Takes parts of models through the pipeline. Thread-safe.
-class Compiler {
-public:
-  struct Placement {
-    /// Null for the CPU alone.
-    std::shared_ptr<runtime::Gpu> gpu;
-    /// As in `PipelineOptions`.
-    bool isSoft = true, isResident = false;
-    std::function<void(const std::string &)> log;
-  };
-
-  Compiler(host::Environment environment, int threads, Placement placement)
-      : environment(std::move(environment)), threads(threads),
-        placement(std::move(placement)) {}
-
-  /// Compiles code that is right for `feeds`. Each has a shape in `shapes`,
-  /// where -1 is a size that the code should not depend on. If `begin` is not
-  /// zero, the code starts at that cut, and the feeds are what crosses it.
-  std::unique_ptr<Variant> compile(const model::Model &model,
-                                   const model::Request &request, size_t begin,
-                                   Arguments feeds,
-                                   llvm::ArrayRef<Shape> shapes);
-
-  /// The figures that concern compilation.
-  SessionStatistics statistics() const;
-
-private:
-  void count(runtime::Clock::time_point start, const runtime::Program &program);
-
-  host::Environment environment;
-  int threads;
-  Placement placement;
-  mutable std::mutex mutex;
-  SessionStatistics totals;
+/// What to compile for.
+struct Target {
+  /// Empty for this very CPU, with all its extensions. Otherwise "host",
+  /// "sse4", "avx2", "avx512" or "neon", and the code keeps to that instruction
+  /// set.
+  std::string cpu;
+  /// A compute capability, or zero for the CPU alone.
+  int gpu = 0;
+  bool isSimulated = false;
+  /// Whether an op that cannot have the device that it asks for gets another.
+  bool isSoft = true;
+  /// Whether arguments and results may be in the memory of the GPU.
+  bool isResident = false;
+  /// How many to balance the work for. The code is right for any number.
+  int threads = 1;
+  /// Whether to fill in `Artifact::placement`.
+  bool logsPlacement = false;
 };
 
-} // namespace kiln::session
+/// What is known about the runs that the code is for.
+struct Specialization {
+  struct Feed {
+    /// The code must be right for this. Unless the feed is constant, a final
+    /// specialization needs only its dtype and shape.
+    const Tensor *example;
+    /// With -1 for a size that the code should not depend on. If it is absent,
+    /// the code may not use the feed.
+    std::optional<Shape> shape;
+    bool isConstant = false;
+  };
+
+  /// The shape of what a variable or an accumulator holds now, if anything.
+  using State = std::function<std::optional<Shape>(const runtime::StateName &)>;
+
+  std::vector<Feed> feeds;
+  State state;
+  /// If not zero, the code starts at this cut, and the feeds are what crosses
+  /// it.
+  size_t begin = 0;
+  /// Whether there can be no other compilation. The guard may then need only
+  /// that some sizes are equal, and there is no cut.
+  bool isFinal = false;
+};
+
+/// Keeps the object code of single kernels, which many artifacts share.
+/// Thread-safe.
+class ObjectStore {
+public:
+  virtual std::optional<std::string> find(const std::string &key) const = 0;
+  virtual void insert(const std::string &key, std::string_view bytes) = 0;
+
+protected:
+  ~ObjectStore() = default;
+};
+
+/// What a compilation may use. Nothing here changes what the code does.
+struct Workspace {
+  ObjectStore &objects;
+  /// Those of the request's fingerprint.
+  std::span<const Tensor> weights;
+  /// The most threads to compile on, counting the caller.
+  int threads = 1;
+  /// If set, takes the name of each phase and the IR after it.
+  std::function<void(const std::string &phase, const std::string &ir)> dump;
+};
+
+/// Throws `Error`, as it does if a `runtime::StopScope` stops it.
+runtime::Artifact compile(const model::Model &model,
+                          const model::Request &request,
+                          const Specialization &specialization,
+                          const Target &target, const Workspace &workspace);
+
+/// Two compilations by one build on one machine that have the same key can
+/// share an artifact, if its guard and its observations hold.
+std::string keyOf(const model::Fingerprint &fingerprint,
+                  const Specialization &specialization, const Target &target);
+
+/// Describes this CPU, as far as it decides the code.
+const std::string &describeHost();
+
+/// The path of the CUDA toolkit's libdevice, or "" if there is none.
+const std::string &findLibdevice();
+
+/// Whether a tensor is of the kind that folding reads, and that stays on the
+/// host.
+bool isShapeLike(const Tensor &tensor);
+
+} // namespace kiln::compiler

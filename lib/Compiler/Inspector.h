@@ -1,24 +1,21 @@
+// Questions about a model that only the compiler can answer. Nothing here needs
+// MLIR.
+
 #pragma once
 
-#include "lib/Model/Graph/Graph.h"
+#include "lib/Model/Formats/proto/graph.pb.h"
+#include "lib/Model/Model.h"
 
-#include "mlir/IR/MLIRContext.h"
+namespace kiln::compiler {
 
-namespace kiln::graph {
+/// What can be known before a run about the shapes of `fetches`, which must be
+/// tensors. Throws InvalidArgument if no run could compute them, and otherwise
+/// gives no shape where inference fails.
+std::vector<std::optional<Shape>> inferShapes(proto::GraphDef graph,
+                                              std::vector<std::string> fetches);
 
-/// Finds the faults in a node that the importer would find, by asking it. Not
-/// thread-safe.
-class NodeVerifier {
-public:
-  NodeVerifier();
+/// The request as a module of the tf dialect, with its nodes' names.
+std::string printImported(const model::Model &model,
+                          const model::Request &request);
 
-  /// `inputs` are the dtypes of the data inputs. Errors give only the cause.
-  void verify(const proto::NodeDef &node,
-              llvm::ArrayRef<proto::DataType> inputs,
-              const model::Library &library);
-
-private:
-  mlir::MLIRContext context;
-};
-
-} // namespace kiln::graph
+} // namespace kiln::compiler

@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-namespace kiln::session {
+namespace kiln::execution {
 
 /// Calls `action` with a token that is stopped when the session closes, or when
 /// the caller's own token, if it has one, is.
@@ -18,4 +18,4 @@ auto withCancellation(const std::stop_token &closing,
   return action(either.get_token());
 }
 
-} // namespace kiln::session
+} // namespace kiln::execution

@@ -10,7 +10,7 @@
 using namespace llvm;
 using namespace llvm::orc;
 
-namespace kiln::jit {
+namespace kiln::execution {
 namespace {
 
 constexpr size_t kSlabBytes = 64 << 20;
@@ -114,4 +114,4 @@ jitlink::JITLinkMemoryManager &codeMemory() {
   return memory;
 }
 
-} // namespace kiln::jit
+} // namespace kiln::execution

@@ -2,11 +2,11 @@
 
 #include "llvm/ExecutionEngine/JITLink/JITLinkMemoryManager.h"
 
-namespace kiln::jit {
+namespace kiln::execution {
 
-/// Where all the linkers of the process put their code. Linux allows a process
+/// Where the process puts all the code that it links. Linux allows a process
 /// about 65,000 mappings, so this takes one for many programs, where LLVM's own
 /// takes two for each object file.
 llvm::jitlink::JITLinkMemoryManager &codeMemory();
 
-} // namespace kiln::jit
+} // namespace kiln::execution

@@ -4,7 +4,7 @@
 #include "runtime/RunContext.h"
 #include "runtime/StopScope.h"
 
-namespace kiln::session {
+namespace kiln::execution {
 
 /// While it lasts, whatever would stop a run stops this thread's compilations.
 class CompileScope final : runtime::StopScope {
@@ -30,4 +30,4 @@ private:
   std::optional<runtime::Clock::time_point> deadline;
 };
 
-} // namespace kiln::session
+} // namespace kiln::execution

@@ -1,21 +1,39 @@
 #include "lib/Execution/Devices.h"
 
-#include "lib/Compiler/Codegen/Gpu/Ptx.h"
+#include "lib/Compiler/Compile.h"
 #include "lib/Execution/Simulator/Simulator.h"
 
-namespace kiln::session {
+#include "llvm/ADT/STLExtras.h"
+
+#include <dlfcn.h>
+
+namespace kiln::execution {
 namespace {
 
 std::shared_ptr<runtime::Gpu> openHardware() {
   const runtime::cuda::Driver &driver = runtime::cuda::loadDriver();
-  if (codegen::gpu::findLibdevice().empty())
+  if (compiler::findLibdevice().empty())
     throw Error(Code::Unavailable,
                 "the GPU needs the CUDA toolkit's libdevice; set CUDA_HOME "
                 "unless that is in /usr/local/cuda");
   return runtime::Gpu::open(driver);
 }
 
-std::shared_ptr<runtime::Gpu> open(DeviceChoice choice) {
+} // namespace
+
+const runtime::cuda::Driver &simulatedDriver() {
+  static const runtime::cuda::Driver *driver = [] {
+    void *library = dlopen(sim::kLibrary, RTLD_NOW | RTLD_LOCAL);
+    void *entry = library ? dlsym(library, "kilnSimulatedDriver") : nullptr;
+    if (!entry)
+      throw Error(Code::Unavailable,
+                  std::string("cannot load the GPU simulator: ") + dlerror());
+    return reinterpret_cast<decltype(&sim::kilnSimulatedDriver)>(entry)(link);
+  }();
+  return *driver;
+}
+
+std::shared_ptr<runtime::Gpu> openGpu(DeviceChoice choice) {
   const char *variable = std::getenv("TFKILN_GPU");
   std::string setting = variable ? variable : "";
   if (!llvm::is_contained({"", "off", "sim"}, setting))
@@ -24,7 +42,7 @@ std::shared_ptr<runtime::Gpu> open(DeviceChoice choice) {
   if (choice == DeviceChoice::Cpu)
     return nullptr;
   if (choice == DeviceChoice::GpuSimulator || setting == "sim")
-    return runtime::Gpu::open(sim::driver());
+    return runtime::Gpu::open(simulatedDriver());
   try {
     if (setting == "off")
       throw Error(Code::Unavailable, "there is no GPU: TFKILN_GPU is 'off'");
@@ -36,18 +54,4 @@ std::shared_ptr<runtime::Gpu> open(DeviceChoice choice) {
   }
 }
 
-} // namespace
-
-GpuClaim::GpuClaim(DeviceChoice choice) : gpu(open(choice)) {}
-
-GpuClaim::~GpuClaim() {
-  try {
-    if (gpu)
-      gpu->trim();
-  } catch (const Error &) {
-    // A device that has failed told the run in which it did.
-    return;
-  }
-}
-
-} // namespace kiln::session
+} // namespace kiln::execution

@@ -3,19 +3,12 @@
 #include "kiln/Session.h"
 #include "runtime/Gpu/Gpu.h"
 
-namespace kiln::session {
+namespace kiln::execution {
 
-/// A session's claim on a GPU. Whatever has memory there should go first, since
-/// ending the claim gives unused memory back to the driver.
-class GpuClaim {
-public:
-  explicit GpuClaim(DeviceChoice choice);
-  GpuClaim(const GpuClaim &) = delete;
-  GpuClaim &operator=(const GpuClaim &) = delete;
-  ~GpuClaim();
+/// The GPU that a session is to use, or null. Throws `Error`.
+std::shared_ptr<runtime::Gpu> openGpu(DeviceChoice choice);
 
-  /// Null if the session has only the CPU.
-  const std::shared_ptr<runtime::Gpu> gpu;
-};
+/// Loads the simulator's library, unless that has been done. Throws `Error`.
+const runtime::cuda::Driver &simulatedDriver();
 
-} // namespace kiln::session
+} // namespace kiln::execution

@@ -1,80 +1,113 @@
 #include "lib/Execution/Loader.h"
 
-#include "lib/Compiler/Codegen/Common/KernelNeeds.h"
-#include "lib/Execution/CodeMemory.h"
-#include "lib/Compiler/Objects/Compilation.h"
-#include "lib/Compiler/Objects/Expect.h"
+#include "lib/Execution/Artifacts.h"
+#include "lib/Execution/Linker.h"
+#include "lib/Execution/State.h"
+#include "lib/Model/Formats/AtomicFile.h"
+#include "lib/Model/Formats/Folder.h"
 #include "runtime/Gpu/Gpu.h"
 #include "runtime/StopScope.h"
 
-#include "llvm/ExecutionEngine/Orc/LLJIT.h"
-#include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
+#include "llvm/ADT/STLExtras.h"
 
-using namespace mlir;
-
-namespace kiln::jit {
+namespace kiln::execution {
 namespace {
 
-std::shared_ptr<llvm::orc::LLJIT> link(MutableArrayRef<Piece> pieces) {
-  initializeLlvm();
-  std::shared_ptr<llvm::orc::LLJIT> linker =
-      expect(llvm::orc::LLJITBuilder()
-                 .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
-                 .setObjectLinkingLayerCreator(
-                     [](llvm::orc::ExecutionSession &session) {
-                       return std::make_unique<llvm::orc::ObjectLinkingLayer>(
-                           session, codeMemory());
-                     })
-                 .create());
-  for (Piece &piece : pieces)
-    if (!piece.isForGpu)
-      expect(linker->addObjectFile(std::move(piece.bytes)));
-  return linker;
+/// Writes files such as "1-3-decomposed.mlir": the compilation, the step, and
+/// the phase. A compilation may start again when it has learnt more.
+auto dumperInto(const std::string &folder, int compilation) {
+  formats::createFolder(folder);
+  return [folder, compilation, step = std::make_shared<int>()](
+             const std::string &phase, const std::string &ir) {
+    formats::writeFile(folder + "/" + std::to_string(compilation) + "-" +
+                           std::to_string(++*step) + "-" + phase + ".mlir",
+                       ir);
+  };
 }
 
-/// Tells each site how to count its work.
-void addWork(ModuleOp module, const compiled::ProgramImage &image,
-             runtime::Program &program) {
-  std::vector<decltype(runtime::LaunchSite::work)> works;
-  for (exec::KernelOp kernel : module.getOps<exec::KernelOp>())
-    works.emplace_back([flops = codegen::flopsOf(kernel),
-                        bytes = codegen::trafficOf(kernel),
-                        count = kernel.getNumDims()](const int64_t *dims) {
+/// Tells each site what profiles say about it.
+void describeSites(const runtime::Artifact &artifact,
+                   runtime::Program &program) {
+  auto work = std::make_shared<const std::vector<runtime::Artifact::Work>>(
+      artifact.work);
+  for (auto [site, kernel, nodes] : llvm::zip_equal(
+           program.sites, artifact.image.launches, artifact.nodes)) {
+    site.nodes = nodes;
+    site.work = [work, kernel](const int64_t *dims) {
+      const auto &[flops, bytes, count] = (*work)[kernel];
       return runtime::Work{flops.evaluate({dims, count}),
                            bytes.evaluate({dims, count})};
-    });
-  for (auto [launch, site] : llvm::zip(image.launches, program.sites))
-    site.work = works[launch.kernel];
+    };
+  }
 }
 
 } // namespace
 
-runtime::Program load(ModuleOp module, const Environment &environment) {
-  const std::shared_ptr<runtime::Gpu> &gpu = environment.gpu;
-  Compilation made = compile(
-      module,
-      gpu ? Machine{"", gpu->capability(), gpu->isSimulated()} : Machine(),
-      environment.contextOwner, environment.threads);
-  std::shared_ptr<llvm::orc::LLJIT> linker = link(made.pieces);
-  llvm::StringMap<const char *> modules;
-  for (const Piece &piece : made.pieces)
-    if (piece.isForGpu)
-      modules[piece.symbol] = piece.bytes->getBufferStart();
-
-  auto addressOf = [&](const std::string &symbol) -> void * {
+runtime::Program Loader::instantiate(const runtime::Artifact &artifact,
+                                     const std::shared_ptr<runtime::Gpu> &gpu) {
+  auto memory = std::make_shared<std::vector<std::shared_ptr<void>>>();
+  Addresses symbols;
+  for (const auto &[symbol, isForGpu, bytes] : artifact.code) {
     runtime::StopScope::poll();
-    if (const char *image = modules.lookup(symbol))
-      return const_cast<char *>(image);
-    return expect(linker->lookup(symbol)).toPtr<void *>();
-  };
-  auto bind = [&](const host::Site &site) {
-    return host::bind(site, environment.session);
-  };
-  runtime::Program program =
-      instantiate(made.image, {linker, addressOf, bind,
-                               environment.session.resources, gpu});
-  addWork(module, made.image, program);
+    if (isForGpu) {
+      symbols[symbol] = const_cast<char *>(bytes.data());
+      continue;
+    }
+    LinkedCode code = link(bytes);
+    memory->push_back(std::move(code.memory));
+    symbols.merge(code.symbols);
+  }
+  runtime::Program program = runtime::instantiate(
+      artifact.image,
+      {memory, [&](const std::string &symbol) { return symbols.at(symbol); },
+       [&](const runtime::HostSite &site) {
+         return host::bind(site, environment);
+       },
+       environment.resources, gpu});
+  describeSites(artifact, program);
   return program;
 }
 
-} // namespace kiln::jit
+std::shared_ptr<Variant> Loader::load(const Task &task, size_t begin,
+                                      Arguments feeds,
+                                      std::span<const Shape> shapes) {
+  runtime::Clock::time_point start = runtime::Clock::now();
+  std::shared_ptr<runtime::Gpu> gpu = task.usesGpu ? runner.gpu : nullptr;
+  compiler::Target target{.gpu = gpu ? gpu->capability() : 0,
+                          .isSimulated = gpu && gpu->isSimulated(),
+                          .isSoft = task.isSoft,
+                          .isResident = task.isResident,
+                          .threads = runner.threads->size(),
+                          .logsPlacement = reports.logPlacement != nullptr};
+  compiler::Specialization specialization{
+      .state = std::bind_front(shapeHeld, std::ref(environment.resources)),
+      .begin = begin};
+  for (auto [feed, shape] : llvm::zip_equal(feeds, shapes))
+    specialization.feeds.push_back({feed, shape});
+  CompileOptions options{target.threads};
+  if (!reports.dumpFolder.empty())
+    options.dump = dumperInto(reports.dumpFolder, ++numDumps);
+
+  runtime::Artifact artifact = obtainArtifact(*task.model(), task.request,
+                                              specialization, target, options);
+  llvm::for_each(artifact.placement, reports.logPlacement);
+  auto variant = std::make_shared<Variant>(std::move(artifact.guard),
+                                           instantiate(artifact, gpu));
+  for (const runtime::StateShape &condition : variant->guard.state)
+    variant->stateTests.push_back(
+        makeStateTest(environment.resources, condition));
+  variant->cut = artifact.cut;
+
+  std::lock_guard lock(mutex);
+  totals.compileTime += runtime::Clock::now() - start;
+  totals.kernels += std::ssize(artifact.image.launches);
+  ++totals.compilations;
+  return variant;
+}
+
+SessionStatistics Loader::statistics() const {
+  std::lock_guard lock(mutex);
+  return totals;
+}
+
+} // namespace kiln::execution

@@ -1,25 +1,57 @@
 #pragma once
 
+#include "kiln/Session.h"
+#include "lib/Compiler/Compile.h"
 #include "lib/Execution/HostCalls/HostCalls.h"
-#include "runtime/Program.h"
+#include "lib/Execution/Variant.h"
+#include "runtime/Runner.h"
 
-#include "mlir/IR/BuiltinOps.h"
+namespace kiln::execution {
 
-namespace kiln::jit {
-
-struct Environment {
-  /// Holds the variables that the program names, and serves its host calls.
-  host::Environment session;
-  /// Keeps the module's context alive, for constants stay where they are.
-  std::shared_ptr<const void> contextOwner;
-  /// The most threads to compile on, counting the caller.
-  int threads = 1;
-  /// Null if the module was placed on the CPU alone.
-  std::shared_ptr<runtime::Gpu> gpu;
+/// What a plan runs.
+struct Task {
+  /// The model may grow, but a name must keep its meaning.
+  std::function<std::shared_ptr<const model::Model>()> model;
+  model::Request request;
+  ShapePolicy policy = ShapePolicy::Auto;
+  /// Whether tensor maths goes to the runner's GPU, if there is one.
+  bool usesGpu = false;
+  /// As in `compiler::Target`.
+  bool isSoft = true, isResident = false;
 };
 
-/// Compiles and loads a module in the phase `Phase::Planned`. Object code comes
-/// from the disk cache where it can. Throws `Error`.
-runtime::Program load(mlir::ModuleOp module, const Environment &environment);
+/// Gets artifacts, and loads them for one runner. Thread-safe.
+class Loader {
+public:
+  /// As in `SessionOptions`.
+  struct Reports {
+    std::function<void(const std::string &)> logPlacement;
+    std::string dumpFolder;
+  };
 
-} // namespace kiln::jit
+  Loader(runtime::Runner &runner, host::FileAccess files, Reports reports = {})
+      : runner(runner), environment{*runner.resources(), std::move(files)},
+        reports(std::move(reports)) {}
+
+  /// Code that is right for `feeds`. Each has a shape in `shapes`, where -1 is
+  /// a size that the code should not depend on. If `begin` is not zero, the
+  /// code starts at that cut, and the feeds are what crosses it.
+  std::shared_ptr<Variant> load(const Task &task, size_t begin, Arguments feeds,
+                                std::span<const Shape> shapes);
+
+  /// The figures that concern compilation.
+  SessionStatistics statistics() const;
+
+private:
+  runtime::Program instantiate(const runtime::Artifact &artifact,
+                               const std::shared_ptr<runtime::Gpu> &gpu);
+
+  runtime::Runner &runner;
+  const host::Environment environment;
+  const Reports reports;
+  std::atomic<int> numDumps = 0;
+  mutable std::mutex mutex;
+  SessionStatistics totals;
+};
+
+} // namespace kiln::execution

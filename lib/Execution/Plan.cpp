@@ -3,7 +3,9 @@
 #include "lib/Execution/CompileScope.h"
 #include "runtime/Shapes.h"
 
-namespace kiln::session {
+#include "llvm/ADT/STLExtras.h"
+
+namespace kiln::execution {
 namespace {
 
 /// Makes the sizes that differ from those in `earlier` unknown.
@@ -15,22 +17,14 @@ void generalize(Shape &shape, const Shape &earlier) {
 
 } // namespace
 
-bool Plan::serves(const Feeds &feeds, const std::vector<std::string> &fetches,
-                  const std::vector<std::string> &targets) const {
-  return fetches == request.fetches && targets == request.targets &&
-         std::ranges::equal(feeds, request.feeds, {}, &Feeds::value_type::first,
-                            &TensorSpec::name);
-}
-
 Plan::Match Plan::find(Arguments feeds) const {
   if (!begin)
-    for (auto [spec, feed] : llvm::zip(request.feeds, feeds))
+    for (auto [spec, feed] : llvm::zip(task.request.feeds, feeds))
       runtime::checkFeed(spec, *feed);
   Match match;
   std::shared_lock lock(variantsMutex);
   for (const std::shared_ptr<Variant> &variant : kept)
-    if (variant->guard.admits(feeds, match.symbols) &&
-        variant->guard.admitsState()) {
+    if (variant->admits(feeds, match.symbols) && variant->admitsState()) {
       match.variant = variant;
       break;
     }
@@ -41,10 +35,10 @@ Plan::Shapes Plan::chooseShapes(Arguments feeds) const {
   Shapes shapes;
   for (auto [i, feed] : llvm::enumerate(feeds)) {
     Shape &shape = shapes.emplace_back(feed->shape());
-    if (policy == ShapePolicy::Dynamic)
+    if (task.policy == ShapePolicy::Dynamic)
       std::ranges::fill(shape, -1);
     if (auto earlier = history.find({i, shape.size()});
-        policy == ShapePolicy::Auto && earlier != history.end())
+        task.policy == ShapePolicy::Auto && earlier != history.end())
       generalize(shape, earlier->second);
   }
   return shapes;
@@ -61,22 +55,21 @@ Plan::Match Plan::compile(Arguments feeds, const runtime::RunContext &run) {
   while (true) {
     if (Match found = find(feeds); found.variant)
       return found;
-    if (Match added = addVariant(feeds); added.variant->guard.admitsState())
+    if (Match added = addVariant(feeds); added.variant->admitsState())
       return added;
   }
 }
 
 Plan::Match Plan::addVariant(Arguments feeds) {
   Shapes shapes = chooseShapes(feeds);
-  std::shared_ptr<Variant> variant =
-      compiler.compile(*source.current(), request, begin, feeds, shapes);
-  // The session's cache sees only first pieces, so the others bound themselves.
+  std::shared_ptr<Variant> variant = loader.load(task, begin, feeds, shapes);
+  // A `PlanCache` sees only first pieces, so the others bound themselves.
   constexpr size_t kMaxAfterCut = 16;
-  if (variant->end)
-    variant->rest = std::make_shared<Plan>(source, request, policy, compiler,
-                                           kMaxAfterCut, *variant->end);
+  if (variant->cut)
+    variant->rest =
+        std::make_shared<Plan>(loader, task, kMaxAfterCut, *variant->cut);
   SymbolValues symbols;
-  if (!variant->guard.admits(feeds, symbols))
+  if (!variant->admits(feeds, symbols))
     throw Error(Code::Internal, "the compiler made an assumption that is false "
                                 "for the inputs it was given");
   for (auto [i, shape] : llvm::enumerate(shapes))
@@ -100,9 +93,14 @@ std::vector<std::shared_ptr<Variant>> Plan::variants() const {
   return kept;
 }
 
+bool Plan::isEmpty() const {
+  std::shared_lock lock(variantsMutex);
+  return kept.empty();
+}
+
 void Plan::drop(const std::shared_ptr<Variant> &variant) {
   std::lock_guard lock(variantsMutex);
   std::erase(kept, variant);
 }
 
-} // namespace kiln::session
+} // namespace kiln::execution

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "lib/Compiler/Compile.h"
-#include "lib/Api/Session/ModelSource.h"
+#include "lib/Execution/Loader.h"
 
 #include <shared_mutex>
 
-namespace kiln::session {
+namespace kiln::execution {
 
-/// The code for one list of feeds, fetches and targets: a variant for each kind
-/// of feeds seen so far. Thread-safe.
+/// The code for one task: a variant for each kind of feeds seen so far.
+/// Thread-safe.
 class Plan {
 public:
   /// A variant, and the values that some feeds give its symbols.
@@ -19,13 +18,9 @@ public:
 
   /// If `begin` is not zero, the plan is for what follows that cut.
   /// With `capacity`, it drops its oldest variants beyond that many.
-  Plan(ModelSource &source, model::Request request, ShapePolicy policy,
-       Compiler &compiler, size_t capacity = SIZE_MAX, size_t begin = 0)
-      : source(source), request(std::move(request)), capacity(capacity),
-        begin(begin), policy(policy), compiler(compiler) {}
-
-  bool serves(const Feeds &feeds, const std::vector<std::string> &fetches,
-              const std::vector<std::string> &targets) const;
+  Plan(Loader &loader, Task task, size_t capacity = SIZE_MAX, size_t begin = 0)
+      : loader(loader), task(std::move(task)), capacity(capacity),
+        begin(begin) {}
 
   /// Checks `feeds` against their declarations, and finds code that is right
   /// for them. The variant is null if there is none.
@@ -38,6 +33,7 @@ public:
   std::vector<Tensor> run(Arguments feeds, const runtime::RunContext &context);
 
   std::vector<std::shared_ptr<Variant>> variants() const;
+  bool isEmpty() const;
   /// Runs that are using `variant` keep it until they end.
   void drop(const std::shared_ptr<Variant> &variant);
 
@@ -48,11 +44,9 @@ private:
   Shapes chooseShapes(Arguments feeds) const;
   Match addVariant(Arguments feeds);
 
-  ModelSource &source;
-  const model::Request request;
+  Loader &loader;
+  const Task task;
   const size_t capacity, begin;
-  const ShapePolicy policy;
-  Compiler &compiler;
 
   mutable std::shared_mutex variantsMutex;
   std::vector<std::shared_ptr<Variant>> kept;
@@ -63,4 +57,4 @@ private:
   std::map<std::pair<size_t, size_t>, Shape> history;
 };
 
-} // namespace kiln::session
+} // namespace kiln::execution

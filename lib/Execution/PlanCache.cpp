@@ -1,50 +1,44 @@
 #include "lib/Execution/PlanCache.h"
 
-namespace kiln::session {
+namespace kiln::execution {
 
-PlanCache::PlanCache(ModelSource &source, Compiler &compiler,
-                     ShapePolicy policy, int capacity)
-    : source(source), compiler(compiler), policy(policy), capacity(capacity) {
-  if (capacity < 1)
-    throw Error(Code::InvalidArgument, "maxPrograms must be at least one");
-}
-
-std::shared_ptr<Plan>
-PlanCache::planFor(const Feeds &feeds, const std::vector<std::string> &fetches,
-                   const std::vector<std::string> &targets) {
-  std::lock_guard lock(mutex);
-  for (const std::shared_ptr<Plan> &plan : plans)
-    if (plan->serves(feeds, fetches, targets))
-      return plan;
-
+std::shared_ptr<Plan> PlanCache::get(const Key &key,
+                                     llvm::function_ref<Task()> describe) {
+  std::unique_lock lock(mutex);
+  if (auto found = plans.find(key.text()); found != plans.end())
+    return found->second;
+  lock.unlock();
+  auto plan = std::make_shared<Plan>(loader, describe(), maxPerPlan);
+  lock.lock();
   // A plan is left empty by `trim`, or by a request that failed. Plans are only
   // handed out under the lock, so a count of one cannot rise meanwhile.
-  std::erase_if(plans, [](const std::shared_ptr<Plan> &plan) {
-    return plan.use_count() == 1 && plan->variants().empty();
-  });
-  std::shared_ptr<const model::Model> model = source.current();
-  model::Request request{{}, fetches, targets};
-  for (const auto &[name, tensor] : feeds)
-    request.feeds.push_back(model->describeInput(name));
-  return plans.emplace_back(
-      std::make_shared<Plan>(source, std::move(request), policy, compiler));
+  if (plans.size() >= nextSweep) {
+    for (auto each = plans.begin(); each != plans.end();)
+      if (auto entry = each++;
+          entry->second.use_count() == 1 && entry->second->isEmpty())
+        plans.erase(entry);
+    nextSweep = plans.size() + plans.size() / 4;
+  }
+  return plans.try_emplace(key.text(), std::move(plan)).first->second;
 }
 
-Plan::Match PlanCache::use(Plan::Match match) {
-  match.variant->lastUse = ++clock;
+void PlanCache::forget(const Key &key) {
+  std::lock_guard lock(mutex);
+  plans.erase(key.text());
+}
+
+Plan::Match PlanCache::select(Plan &plan, Arguments feeds,
+                              runtime::RunContext &run) {
+  Plan::Match match = plan.find(feeds);
+  bool isNew = !match.variant;
+  if (isNew)
+    match = plan.compile(feeds, run);
+  match.variant->lastUse.store(++clock, std::memory_order_relaxed);
+  if (isNew) {
+    trim();
+    run.startClock();
+  }
   return match;
-}
-
-Plan::Match PlanCache::select(const Feeds &feeds, Arguments values,
-                              const std::vector<std::string> &fetches,
-                              const std::vector<std::string> &targets,
-                              const runtime::RunContext &run) {
-  std::shared_ptr<Plan> plan = planFor(feeds, fetches, targets);
-  if (Plan::Match found = plan->find(values); found.variant)
-    return use(std::move(found));
-  Plan::Match compiled = use(plan->compile(values, run));
-  trim();
-  return compiled;
 }
 
 void PlanCache::trim() {
@@ -56,10 +50,14 @@ void PlanCache::trim() {
   // Declared before the lock, so that code is unloaded after it is released.
   std::vector<Entry> entries;
   std::lock_guard lock(mutex);
-  for (const std::shared_ptr<Plan> &plan : plans)
+  if (++sizeBound <= capacity)
+    return;
+  for (const auto &[key, plan] : plans)
     for (const std::shared_ptr<Variant> &variant : plan->variants())
       entries.push_back({variant->lastUse, plan.get(), variant});
-  std::ranges::sort(entries, std::greater(), &Entry::lastUse);
+  sizeBound = std::min(entries.size(), capacity);
+  std::ranges::nth_element(entries, entries.begin() + sizeBound, std::greater(),
+                           &Entry::lastUse);
   for (size_t i = capacity; i < entries.size(); ++i)
     entries[i].plan->drop(entries[i].variant);
 }
@@ -67,9 +65,9 @@ void PlanCache::trim() {
 size_t PlanCache::size() const {
   std::lock_guard lock(mutex);
   size_t count = 0;
-  for (const std::shared_ptr<Plan> &plan : plans)
+  for (const auto &[key, plan] : plans)
     count += plan->variants().size();
   return count;
 }
 
-} // namespace kiln::session
+} // namespace kiln::execution

@@ -1,41 +1,48 @@
 #pragma once
 
+#include "lib/Execution/Key.h"
 #include "lib/Execution/Plan.h"
 
-namespace kiln::session {
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringMap.h"
 
-/// A session's plans, which together keep a bounded number of variants.
-/// Thread-safe.
+namespace kiln::execution {
+
+/// All the loaded code of a session or an eager session. Its plans together
+/// keep a bounded number of variants, and drop those that have gone unused for
+/// longest. Thread-safe.
 class PlanCache {
 public:
-  PlanCache(ModelSource &source, Compiler &compiler, ShapePolicy policy,
-            int capacity);
+  /// No one plan keeps more than `maxPerPlan`.
+  PlanCache(Loader &loader, size_t capacity, size_t maxPerPlan = SIZE_MAX)
+      : loader(loader), capacity(capacity), maxPerPlan(maxPerPlan) {}
 
-  /// Finds or compiles the code for a run. The match keeps its variant alive,
-  /// even once the cache has dropped it.
-  /// `values` are those of `feeds`.
-  Plan::Match select(const Feeds &feeds, Arguments values,
-                     const std::vector<std::string> &fetches,
-                     const std::vector<std::string> &targets,
-                     const runtime::RunContext &run);
+  /// The plan that `key` names. If there is none, `describe` is called, without
+  /// a lock. A plan stays in the cache while it has a variant or is held.
+  std::shared_ptr<Plan> get(const Key &key,
+                            llvm::function_ref<Task()> describe);
+  void forget(const Key &key);
+
+  /// Finds or loads the code of `plan` for a run, whose clock then starts
+  /// again. The match keeps its variant alive, even once the cache has dropped
+  /// it.
+  Plan::Match select(Plan &plan, Arguments feeds, runtime::RunContext &run);
 
   /// The number of variants that are kept.
   size_t size() const;
 
 private:
-  std::shared_ptr<Plan> planFor(const Feeds &feeds,
-                                const std::vector<std::string> &fetches,
-                                const std::vector<std::string> &targets);
-  Plan::Match use(Plan::Match match);
   void trim();
 
-  ModelSource &source;
-  Compiler &compiler;
-  const ShapePolicy policy;
-  const int capacity;
+  Loader &loader;
+  const size_t capacity, maxPerPlan;
   std::atomic<uint64_t> clock = 0;
   mutable std::mutex mutex;
-  std::vector<std::shared_ptr<Plan>> plans;
+  llvm::StringMap<std::shared_ptr<Plan>> plans;
+  /// No less than `size()`, which is slow to find.
+  size_t sizeBound = 0;
+  /// The number of plans at which the empty ones are next removed.
+  size_t nextSweep = 0;
 };
 
-} // namespace kiln::session
+} // namespace kiln::execution

@@ -1,8 +1,4 @@
-kiln_add_library(KilnFreeze
-  Effects.cpp
-  Freeze.cpp
-  NodeEdits.cpp
-  Tables.cpp
-  Values.cpp
-  VariableFolder.cpp
-  LINK KilnImport)
+add_subdirectory(Formats)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp Freeze/*.cpp Graph/*.cpp)
+kiln_add_library(KilnModel ${sources} LINK KilnFormats KilnOpDefs)

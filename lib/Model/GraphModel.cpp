@@ -2,11 +2,11 @@
 
 #include "lib/Model/Formats/FileError.h"
 #include "lib/Model/Formats/Versions.h"
+#include "lib/Model/Graph/Fingerprint.h"
 #include "lib/Model/Graph/GraphInterface.h"
-#include "lib/Compiler/Import/ModuleBuilder.h"
 #include "lib/Model/Graph/Names.h"
 
-using namespace mlir;
+using namespace llvm;
 
 namespace kiln::model {
 namespace {
@@ -70,9 +70,17 @@ TensorSpec GraphModel::describeInput(const std::string &name) const {
   return inFile(file->path, [&] { return describeFeed(name); });
 }
 
-OwningOpRef<ModuleOp> GraphModel::import(const Request &request,
-                                         MLIRContext &context) const {
-  return inFile(file->path, [&] { return importPart(request, context); });
+Fingerprint GraphModel::fingerprint(const Request &request) const {
+  Fingerprint found;
+  select(request, [&](const PrunedGraph &pruned, ArrayRef<Port> feeds) {
+    Digest digest;
+    digest.add(request.fetches, feeds.size());
+    for (auto [spec, port] : zip(request.feeds, feeds))
+      digest.add(spec.name, spec.dtype, spec.shape,
+                 graph.node(port.node).name(), port.index);
+    found = fingerprintOf(pruned, std::move(digest), file);
+  });
+  return found;
 }
 
 Port GraphModel::findOutput(const std::string &name) const {
@@ -168,18 +176,22 @@ void GraphModel::refuseUnfedPlaceholders(const Body &main) const {
     throw missingInputs(missing);
 }
 
-OwningOpRef<ModuleOp> GraphModel::importPart(const Request &request,
-                                             MLIRContext &context) const {
-  SmallVector<Port> feeds = findFeeds(request.feeds), fetches, targets;
-  for (const std::string &name : request.fetches)
-    fetches.push_back(findPort(name, signature.outputs, "tensor"));
-  for (StringRef name : request.targets) {
-    name.consume_front("^");
-    targets.push_back({findPort(name.str(), {}, "node").node, Port::kControl});
-  }
-  PrunedGraph pruned(graph, feeds, fetches, targets);
-  refuseUnfedPlaceholders(pruned.main());
-  return buildModule(pruned, request, feeds, file, context);
+void GraphModel::select(
+    const Request &request,
+    function_ref<void(const PrunedGraph &, ArrayRef<Port>)> use) const {
+  inFile(file->path, [&] {
+    SmallVector<Port> feeds = findFeeds(request.feeds), fetches, targets;
+    for (const std::string &name : request.fetches)
+      fetches.push_back(findPort(name, signature.outputs, "tensor"));
+    for (StringRef name : request.targets) {
+      name.consume_front("^");
+      targets.push_back(
+          {findPort(name.str(), {}, "node").node, Port::kControl});
+    }
+    PrunedGraph pruned(graph, feeds, fetches, targets);
+    refuseUnfedPlaceholders(pruned.main());
+    use(pruned, feeds);
+  });
 }
 
 const Weights &GraphModel::weights() const {

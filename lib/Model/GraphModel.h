@@ -21,8 +21,7 @@ public:
     return signature.outputs.specs;
   }
   TensorSpec describeInput(const std::string &name) const override;
-  mlir::OwningOpRef<mlir::ModuleOp>
-  import(const Request &request, mlir::MLIRContext &context) const override;
+  Fingerprint fingerprint(const Request &request) const override;
   void restore(runtime::ResourceManager &resources) const override;
   std::vector<Initializer> initializers() const override;
   std::vector<SavedVariable> variables() const override {
@@ -34,7 +33,16 @@ public:
   }
   std::string folder() const override { return file->folder; }
 
+  /// Calls `use` with the nodes that `request` needs, and the ports that it
+  /// feeds. Any error names the model's file.
+  void
+  select(const Request &request,
+         llvm::function_ref<void(const PrunedGraph &, llvm::ArrayRef<Port>)>
+             use) const;
+
   const formats::ModelFile &source() const { return *file; }
+  /// Keeps the nodes alive.
+  std::shared_ptr<const void> owner() const { return file; }
   /// A copy of the file as it was read, without the signature's defaults.
   formats::ModelFile original() const;
   /// Null for a plain GraphDef.
@@ -58,8 +66,6 @@ private:
                 llvm::StringRef what) const;
   llvm::SmallVector<Port> findFeeds(llvm::ArrayRef<TensorSpec> feeds) const;
   void refuseUnfedPlaceholders(const Body &main) const;
-  mlir::OwningOpRef<mlir::ModuleOp>
-  importPart(const Request &request, mlir::MLIRContext &context) const;
 
   std::shared_ptr<formats::ModelFile> file;
   std::vector<std::string> tags;
@@ -74,9 +80,15 @@ private:
   mutable std::optional<Weights> openedWeights;
 };
 
-/// The model in `file`. Throws if that is MLIR. For a graph in memory, give
-/// `{.path = "a name for messages", .content = graphOrMetaGraph}`.
+/// The model in `file`. Throws if that is MLIR.
 std::unique_ptr<GraphModel> loadGraphModel(formats::ModelFile file,
                                            const ModelOptions &options);
+
+/// The model of a graph in memory. Errors start with `name`, unless it is
+/// empty.
+inline std::unique_ptr<GraphModel> modelOf(proto::GraphDef graph,
+                                           std::string name = "") {
+  return loadGraphModel({std::move(name), "", std::move(graph)}, {});
+}
 
 } // namespace kiln::model

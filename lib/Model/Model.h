@@ -5,7 +5,7 @@
 #include "lib/Model/Formats/CheckpointWriter.h"
 #include "runtime/ResourceManager.h"
 
-#include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/ArrayRef.h"
 
 namespace kiln::model {
 
@@ -16,6 +16,14 @@ struct Request {
   std::vector<std::string> fetches;
   /// Nodes that run for their effects.
   std::vector<std::string> targets;
+};
+
+/// Identifies what a request takes from a model, without importing it.
+struct Fingerprint {
+  /// Covers the request and all that the compiler would read for it.
+  std::string digest;
+  /// The constants that it would not read, and whose elements are left out.
+  std::vector<Tensor> weights;
 };
 
 /// A node that must run once, before anything else.
@@ -38,7 +46,7 @@ struct SavedVariable {
   int storedType = 0;
 };
 
-/// A loaded model, from which modules are imported. It never changes, so any
+/// A loaded model, of which parts are compiled. It never changes, so any
 /// number of threads may use it. Its methods throw `Error`.
 class Model {
 public:
@@ -51,10 +59,8 @@ public:
   /// Describes any tensor that can be fed, under the name given.
   virtual TensorSpec describeInput(const std::string &name) const = 0;
 
-  /// A module whose `@main` has an argument for each feed and a result for each
-  /// fetch, named by `tf.name`. The module may outlive the model.
-  virtual mlir::OwningOpRef<mlir::ModuleOp>
-  import(const Request &request, mlir::MLIRContext &context) const = 0;
+  /// Throws if the model cannot serve `request`.
+  virtual Fingerprint fingerprint(const Request &request) const = 0;
 
   /// Gives variables the values that the model's checkpoint has for them.
   virtual void restore(runtime::ResourceManager &resources) const {}

@@ -4,8 +4,8 @@
 
 #include "dialects/tf/OpDef.h"
 #include "kiln/Operators.h"
-#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Api/Graph/OperationImpl.h"
+#include "lib/Model/Formats/TensorProto.h"
 
 namespace kiln::python {
 namespace {
@@ -156,8 +156,7 @@ void bindOperations(nb::module_ &m) {
       // Unlike `Output::dtype`, this tells a resource from a variant.
       .def_prop_ro("dtype",
                    [](const Output &self) {
-                     proto::DataType type =
-                         model::withoutRef(dataTypeOf(self));
+                     proto::DataType type = model::withoutRef(dataTypeOf(self));
                      std::optional<DType> stored = formats::findDType(type);
                      return stored ? static_cast<int>(*stored) : type;
                    })

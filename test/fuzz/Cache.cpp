@@ -1,33 +1,31 @@
-// An entry of the code cache, and the cache's record of its own size.
+// An entry of the cache, and the cache's record of its own size.
 
 #include "lib/Execution/DiskCache.h"
+#include "lib/Model/Formats/InputFile.h"
 #include "test/fuzz/Fuzz.h"
+
+#include <filesystem>
 
 namespace kiln::fuzzing {
 
 void fuzz(std::string_view input) {
   setenv("TFKILN_CACHE_DIR", folder().c_str(), /*replace=*/1);
-  static const std::string key = jit::CodeCache::keyFor("source");
-  static const std::string name = key + ".tfkiln-code";
-  jit::CodeCache cache;
+  const std::string key = "key";
+  execution::DiskCache cache;
+  std::string name = std::filesystem::path(cache.pathOf(key)).filename();
   put(name, input);
   put("tfkiln-size", input);
-  auto readEntry = [] {
-    return (*llvm::MemoryBuffer::getFile(folder() + "/" + name))
-        ->getBuffer()
-        .str();
+  auto readEntry = [&] {
+    return std::string(formats::readFile(cache.pathOf(key)).view);
   };
-  // A fuzzer learns the right hash by watching comparisons.
-  if (std::unique_ptr<llvm::MemoryBuffer> forged = cache.find(key)) {
-    cache.insert(key, forged->getBuffer());
+  // A fuzzer learns the right checksum by watching comparisons.
+  if (std::optional<std::string> forged = cache.find(key)) {
+    cache.insert(key, *forged);
     expect(readEntry() == input, "only a sound entry is found");
   }
 
   cache.insert(key, input);
-  std::unique_ptr<llvm::MemoryBuffer> found = cache.find(key);
-  expect(found && found->getBuffer() == llvm::StringRef(input),
-         "what was inserted is found");
-  cache.trim();
+  expect(cache.find(key) == input, "what was inserted is found");
 
   std::string entry = readEntry();
   entry[std::hash<std::string_view>()(input) % entry.size()] ^= 1;

@@ -14,7 +14,7 @@ void fuzz(std::string_view input) {
   if (uses++ % kUsesOfContext == 0)
     context = createContext();
   mlir::OwningOpRef<mlir::ModuleOp> module =
-      import::importModel(put("model", input), {}, {}, *context);
+      import::importFile(put("model", input), {}, *context);
   if (auto error = advance(*module, Phase::Imported, Phase::Planned, {}))
     throw Error(*error);
 }

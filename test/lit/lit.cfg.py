@@ -32,6 +32,8 @@ if shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-g++"):
     config.available_features.add("aarch64-emulator")
 if shutil.which("qemu-x86_64"):
     config.available_features.add("x86-64-emulator")
+if shutil.which("g++"):
+    config.available_features.add("gcc")
 if shutil.which("ompi_info"):
     config.available_features.add("mpi")
 

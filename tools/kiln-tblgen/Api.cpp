@@ -44,7 +44,9 @@ void emitSignature(const Declaration &op, bool isDefinition, raw_ostream &os) {
   os << resultType(op) << (isDefinition ? " Ops::" : " ") << op.name << "(";
   ListSeparator comma;
   for (const Argument &input : op.inputs)
-    os << comma << "const " << typeOf(input) << " &" << input.name.inCpp;
+    os << comma << "const "
+       << (input.isList() ? "kiln::TensorLikes" : "kiln::TensorLike") << " &"
+       << input.name.inCpp;
   for (const Attribute &attr : givenAttributes(op)) {
     if (attr.isOptional)
       continue;
@@ -96,7 +98,7 @@ void emitApiTypes(const RecordKeeper &records, raw_ostream &os) {
       for (const Attribute &attr : givenAttributes(op))
         if (attr.isOptional)
           os << "  std::optional<" << typeOfKind(attr.kind) << "> "
-             << attr.name.inCpp << ";\n";
+             << attr.name.inCpp << " = {};\n";
       os << "};\n";
     }
     if (op.outputs.size() > 1) {

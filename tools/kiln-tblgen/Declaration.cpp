@@ -37,10 +37,47 @@ StringRef attrKind(const Record &op, const Record &attr) {
   return kind;
 }
 
+/// One tensor of an input or output, which may be a list.
+const Record &tensorOf(const Record &entry) {
+  return entry.isSubClassOf("Variadic") ? *entry.getValueAsDef("baseType")
+                                        : entry;
+}
+
+void addDTypes(const Record &type, std::vector<std::string> &dtypes) {
+  auto withWidth = [](StringRef stem, const Record &sized, int parts = 1) {
+    return stem.str() + std::to_string(parts * sized.getValueAsInt("bitwidth"));
+  };
+  if (type.isSubClassOf("AnyTypeOf"))
+    for (const Record *each : type.getValueAsListOfDefs("allowedTypes"))
+      addDTypes(*each, dtypes);
+  else if (type.getName() == "I1")
+    dtypes.emplace_back("Bool");
+  else if (type.isSubClassOf("I"))
+    dtypes.push_back(withWidth("Int", type));
+  else if (type.isSubClassOf("UI"))
+    dtypes.push_back(withWidth("UInt", type));
+  else if (type.isSubClassOf("F"))
+    dtypes.push_back(withWidth("Float", type));
+  else if (type.getName() == "BF16")
+    dtypes.emplace_back("BFloat16");
+  else if (type.getName() == "AnyComplex")
+    dtypes.insert(dtypes.end(), {"Complex64", "Complex128"});
+  else if (type.getName() == "TF_String")
+    dtypes.emplace_back("String");
+  else if (type.getName() != "AnyType")
+    PrintFatalError(&type, "no dtype stands for this type");
+}
+
+std::vector<std::string> dtypesOf(const Record &entry) {
+  std::vector<std::string> dtypes;
+  if (!entry.getValueAsString("typeAttr").empty() &&
+      tensorOf(entry).isSubClassOf("Of"))
+    addDTypes(*tensorOf(entry).getValueAsDef("elementType"), dtypes);
+  return dtypes;
+}
+
 StringRef elementsOf(const Record &entry) {
-  const Record &each =
-      entry.isSubClassOf("Variadic") ? *entry.getValueAsDef("baseType") : entry;
-  StringRef summary = each.getValueAsString("summary");
+  StringRef summary = tensorOf(entry).getValueAsString("summary");
   summary.consume_front("tensor of ");
   summary.consume_back(" values");
   return summary;
@@ -58,28 +95,51 @@ void readEntries(const Record &op, StringRef field,
                          entry.getValueAsString("typeDefault"),
                          entry.getValueAsString("countAttr"), elementsOf(entry),
                          entry.getValueAsBit("isTypeList"),
-                         entry.getValueAsBit("mayBeEmpty")});
+                         entry.getValueAsBit("mayBeEmpty"), dtypesOf(entry)});
     else
       attrs.push_back({name, attrKind(op, entry),
                        entry.getValueAsBit("isOptional") ||
-                           entry.isSubClassOf("DefaultValuedAttr")});
+                           entry.isSubClassOf("DefaultValuedAttr"),
+                       entry.isSubClassOf("Choices")
+                           ? entry.getValueAsListOfStrings("choices")
+                           : std::vector<StringRef>()});
   }
+}
+
+Declaration readFacts(const Record &record) {
+  Declaration op{record.getValueAsString("opName")};
+  for (const Record *base : record.getSuperClasses())
+    if (StringRef name = base->getName(); name.consume_front("Fact_"))
+      op.facts.push_back(name);
+  if (record.isSubClassOf("PlainForm"))
+    op.plainForm = record.getValueAsString("plainForm");
+  if (record.isSubClassOf("ResourceForm"))
+    op.resourceForm = record.getValueAsString("resourceForm");
+  return op;
 }
 
 } // namespace
 
 std::vector<Declaration> readDeclarations(const RecordKeeper &records) {
   std::vector<Declaration> ops;
-  for (const Record *record : records.getAllDerivedDefinitions("TF_Op")) {
-    Declaration &op = ops.emplace_back();
-    op.name = record->getValueAsString("opName");
+  for (const Record *record :
+       records.getAllDerivedDefinitionsIfDefined("TF_Op")) {
+    Declaration &op = ops.emplace_back(readFacts(*record));
     op.summary = record->getValueAsString("summary");
     op.limits = record->getValueAsString("limits");
     op.isPure = is_contained(record->getValueAsListOfDefs("traits"),
-                             records.getDef("Pure"));
+                             records.getDef("Stateless"));
     readEntries(*record, "arguments", op.inputs, op.attrs);
     readEntries(*record, "results", op.outputs, op.attrs);
   }
+  return ops;
+}
+
+std::vector<Declaration> readUnsupported(const RecordKeeper &records) {
+  std::vector<Declaration> ops;
+  for (const Record *record :
+       records.getAllDerivedDefinitionsIfDefined("TF_Unsupported"))
+    ops.push_back(readFacts(*record));
   return ops;
 }
 

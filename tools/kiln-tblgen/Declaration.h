@@ -22,6 +22,8 @@ struct Argument {
   /// The dtypes that it may have, in words.
   llvm::StringRef elements;
   bool isTypeList, mayBeEmpty;
+  /// Those dtypes, as enumerators of `DType`. Empty if it may have any.
+  std::vector<std::string> dtypes;
 };
 
 struct Attribute {
@@ -29,6 +31,7 @@ struct Attribute {
   /// An enumerator of `tf::AttrDef::Kind`.
   llvm::StringRef kind;
   bool isOptional;
+  std::vector<llvm::StringRef> choices;
 };
 
 struct Declaration {
@@ -36,10 +39,16 @@ struct Declaration {
   std::vector<Argument> inputs, outputs;
   std::vector<Attribute> attrs;
   bool isPure = false;
+  /// Enumerators of `tf::Fact`.
+  std::vector<llvm::StringRef> facts;
+  llvm::StringRef plainForm, resourceForm;
 };
 
 /// TensorFlow's ops among `records`, by the names of their records.
 std::vector<Declaration> readDeclarations(const llvm::RecordKeeper &records);
+
+/// The ops of Unsupported.td, which have only names, facts and forms.
+std::vector<Declaration> readUnsupported(const llvm::RecordKeeper &records);
 
 /// The attributes that a caller gives: the declared ones and those that decide
 /// the outputs, less those that the inputs decide.

@@ -4,7 +4,7 @@
 
 namespace kiln::tblgen {
 
-/// Initialisers of `tf::OpDef`.
+/// An array of `tf::OpDef`, named after the input file.
 void emitOpDefs(const llvm::RecordKeeper &records, llvm::raw_ostream &os);
 
 /// The parts of `kiln::Ops`: its structs, its methods, and their bodies.

@@ -1,6 +1,6 @@
 add_executable(tf-compile tf-compile.cpp)
 target_compile_options(tf-compile PRIVATE -O0)
-target_link_libraries(tf-compile PRIVATE KilnAot KilnRunning)
+target_link_libraries(tf-compile PRIVATE KilnApi KilnRunning)
 
 # It copies these from beside its own folder, in a build as in an installation.
 add_dependencies(tf-compile kiln-host kiln-runtime)

@@ -1,4 +1,4 @@
-kiln_add_library(KilnModelCommands Convert.cpp Dot.cpp Show.cpp LINK KilnFreeze)
+kiln_add_library(KilnModelCommands Convert.cpp Dot.cpp Show.cpp LINK KilnCompiler)
 
 add_executable(tf-model tf-model.cpp)
 target_compile_options(tf-model PRIVATE -O0)

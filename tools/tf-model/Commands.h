@@ -25,6 +25,6 @@ struct Flags {
 void show(const Flags &flags);
 void drawGraph(const Flags &flags);
 void writeFrozen(const Flags &flags);
-void convert(const Flags &flags);
+void convert(Flags flags);
 
 } // namespace kiln::tfmodel

@@ -1,5 +1,6 @@
 // The commands that write files.
 
+#include "lib/Compiler/Models.h"
 #include "lib/Model/Formats/Folder.h"
 #include "lib/Model/Formats/ModelWriter.h"
 #include "lib/Model/Formats/Spool.h"
@@ -183,6 +184,19 @@ void exportSavedModel(const Flags &flags, const GraphModel &model) {
                            isSaved ? file.folder : "");
 }
 
+/// Makes a module's text the graph that it stands for.
+void exportModule(formats::ModelFile &file, Flags &flags) {
+  compiler::ExportedGraph exported = compiler::exportGraph(
+      file.path, std::move(std::get<formats::MlirText>(file.content).text),
+      flags.options);
+  file.content = std::move(exported.graph);
+  flags.options.checkpoint.clear();
+  if (flags.outputs.empty())
+    flags.outputs = exported.outputs;
+  if (!exported.initializer.empty() && flags.kind != "saved-model")
+    std::cout << "to run first: --init " << exported.initializer << "\n";
+}
+
 } // namespace
 
 void writeFrozen(const Flags &flags) {
@@ -218,8 +232,10 @@ void writeFrozen(const Flags &flags) {
               << formats::printable(formats::folderOf(asset)) << "\n";
 }
 
-void convert(const Flags &flags) {
+void convert(Flags flags) {
   formats::ModelFile file = read(flags);
+  if (std::holds_alternative<formats::MlirText>(file.content))
+    exportModule(file, flags);
   Encoding same = file.isText ? Encoding::Text : Encoding::Binary;
   Encoding other = file.isText ? Encoding::Binary : Encoding::Text;
   if (flags.kind.empty()) {

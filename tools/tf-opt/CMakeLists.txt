@@ -1,3 +1,3 @@
-add_executable(tf-opt tf-opt.cpp)
+add_executable(tf-opt InputShapes.cpp tf-opt.cpp)
 kiln_use_mlir(tf-opt)
-target_link_libraries(tf-opt PRIVATE KilnImport KilnPipelines)
+target_link_libraries(tf-opt PRIVATE KilnCompiler)

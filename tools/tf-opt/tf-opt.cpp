@@ -2,14 +2,17 @@
 // models, which it imports first.
 
 #include "kiln/Error.h"
+#include "lib/Compiler/Import/ErrorCapture.h"
+#include "lib/Compiler/Import/Import.h"
+#include "lib/Compiler/Pipeline/Pipelines.h"
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/ModelFile.h"
 #include "lib/Model/Formats/Unicode.h"
-#include "lib/Compiler/Import/Import.h"
-#include "lib/Compiler/Pipeline/Pipelines.h"
+#include "tools/tf-opt/InputShapes.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Parser/Parser.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
@@ -17,6 +20,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 namespace cl = llvm::cl;
@@ -36,6 +40,13 @@ cl::opt<std::string> checkpoint("checkpoint", cl::value_desc("path"),
 cl::list<std::string> outputs("output", cl::value_desc("name"),
                               cl::desc("A tensor to compute; repeatable"),
                               cl::cat(importOptions));
+cl::opt<bool> withoutState(
+    "without-state",
+    cl::desc("Leave out the variables' values and the initialisers"),
+    cl::cat(importOptions));
+cl::list<std::string> shapes("shape", cl::value_desc("name=1x224x?x3"),
+                             cl::desc("The shape of an input; repeatable"),
+                             cl::cat(importOptions));
 
 /// Pipes, which can be read only once, are taken to hold MLIR.
 bool isModel(const std::string &path) {
@@ -46,12 +57,37 @@ bool isModel(const std::string &path) {
          !kiln::formats::isMlirText(file->getBuffer());
 }
 
+std::unique_ptr<llvm::MemoryBuffer> readMlir(const std::string &path) {
+  std::string problem;
+  if (auto file = openInputFile(path, &problem))
+    return file;
+  throw kiln::Error(kiln::Code::NotFound, problem);
+}
+
+OwningOpRef<ModuleOp> read(const std::string &path, MLIRContext &context) {
+  if (isModel(path))
+    return kiln::import::importFile(
+        path, {{signature, tags, checkpoint}, outputs, !withoutState}, context);
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(readMlir(path), {});
+  kiln::import::ErrorCapture capture(context);
+  if (auto module = parseSourceFile<ModuleOp>(sources, &context))
+    return module;
+  throw kiln::Error(kiln::Code::InvalidArgument, capture.message());
+}
+
+/// Whether `MlirOptMain` can read the input itself.
+bool isPlain(const std::string &path) {
+  return shapes.empty() && !isModel(path);
+}
+
 /// `MlirOptMain` makes its own context, so the module reaches it serialised.
 std::unique_ptr<llvm::MemoryBuffer>
-importAsBytecode(const std::string &path, const DialectRegistry &registry) {
+readAsBytecode(const std::string &path, const DialectRegistry &registry) {
   MLIRContext context(registry);
-  OwningOpRef<ModuleOp> module = kiln::import::importModel(
-      path, {signature, tags, checkpoint}, outputs, context);
+  OwningOpRef<ModuleOp> module = read(path, context);
+  for (const std::string &assignment : shapes)
+    kiln::tools::fixInputShape(*module, assignment);
   std::string bytes;
   llvm::raw_string_ostream stream(bytes);
   if (failed(writeBytecodeToFile(*module, stream)))
@@ -63,13 +99,6 @@ importAsBytecode(const std::string &path, const DialectRegistry &registry) {
   return buffer;
 }
 
-std::unique_ptr<llvm::MemoryBuffer> readMlir(const std::string &path) {
-  std::string problem;
-  if (auto file = openInputFile(path, &problem))
-    return file;
-  throw kiln::Error(kiln::Code::NotFound, problem);
-}
-
 /// MLIR's own driver empties the output file first, and deletes it on failure.
 LogicalResult process(const std::string &path, const std::string &outputPath,
                       DialectRegistry &registry) {
@@ -79,7 +108,7 @@ LogicalResult process(const std::string &path, const std::string &outputPath,
     bool isPrinted = outputPath == "-";
     if (failed(MlirOptMain(
             isPrinted ? static_cast<llvm::raw_ostream &>(llvm::outs()) : buffer,
-            isModel(path) ? importAsBytecode(path, registry) : readMlir(path),
+            isPlain(path) ? readMlir(path) : readAsBytecode(path, registry),
             registry, MlirOptMainConfig::createFromCLOptions())))
       return failure();
     if (!isPrinted)
@@ -96,15 +125,17 @@ LogicalResult process(const std::string &path, const std::string &outputPath,
 
 int main(int argc, char **argv) {
   DialectRegistry registry;
-  kiln::registerDialects(registry);
+  kiln::registerAllDialects(registry);
   kiln::registerPasses();
   registerCanonicalizerPass();
   registerCSEPass();
+  registerInlinerPass();
+  registerStripDebugInfoPass();
   registerSymbolDCEPass();
   auto [input, output] = registerAndParseCLIOptions(
       argc, argv, "Runs tfkiln's passes on MLIR or on a TensorFlow model\n",
       registry);
-  if (output == "-" && !isModel(input))
+  if (output == "-" && isPlain(input))
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   llvm::InitLLVM initialized(argc, argv);
   return asMainReturnCode(process(input, output, registry));

@@ -6,13 +6,13 @@
 #include "lib/Api/Aot/EntryPoint.h"
 #include "lib/Api/Aot/Header.h"
 #include "lib/Api/Aot/Library.h"
+#include "lib/Compiler/Models.h"
+#include "lib/Compiler/Platform.h"
 #include "lib/Execution/Compiled/HostLibrary.h"
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/CheckpointPath.h"
 #include "lib/Model/Formats/Folder.h"
 #include "lib/Model/Formats/InputNames.h"
-#include "lib/Compiler/Pipeline/Driver.h"
-#include "lib/Api/Session/ModelSource.h"
 #include "runtime/Shapes.h"
 
 #include <filesystem>
@@ -30,19 +30,23 @@ class Builder {
 public:
   explicit Builder(const Options &options)
       : options(options),
-        model(session::ModelSource(options.modelPath, options.model).current()),
-        machine{options.cpu, options.gpu, options.isSimulated},
-        library(machine), staging(options.folder, compiled::kWeightsFile) {
+        model(compiler::loadModel(options.modelPath, options.model)),
+        target{.cpu = options.cpu,
+               .gpu = options.gpu,
+               .isSimulated = options.isSimulated,
+               .threads = runtime::threadCount(options.threads)},
+        platform(target), library(target),
+        staging(options.folder, compiled::kWeightsFile) {
     model->restore(resources);
   }
 
   std::vector<std::string> run() {
-    manifest.cpu = machine.target().name;
+    manifest.cpu = platform.instructionSet;
     manifest.gpu = options.gpu;
     for (const model::Initializer &initializer : model->initializers())
       addInitializer(initializer);
-    for (const std::string &target : options.inits)
-      addInitializer({target});
+    for (const std::string &node : options.inits)
+      addInitializer({node});
     addMain();
     addVariables();
     manifest.build = library.buildId();
@@ -59,22 +63,13 @@ public:
   }
 
 private:
-  EntryPoint lower(const model::Request &request,
-                   const std::map<std::string, Tensor> &constants) {
-    return EntryPoint::lower(*model, request, constants, resources,
-                             {.usesGpu = options.gpu != 0,
-                              .isa = options.cpu,
-                              .threads = runtime::threadCount(options.threads)},
-                             *context);
-  }
-
-  compiled::ProgramImage compile(const EntryPoint &entry) {
-    jit::Compilation made =
-        jit::compile(*entry.module, machine, context, runtime::availableCpus());
-    library.add(std::move(made.pieces));
-    variables.insert(made.image.variables.begin(), made.image.variables.end());
-    makesHostCalls |= !made.image.hostCalls.empty();
-    return std::move(made.image);
+  /// Moves an entry point's code into the library.
+  runtime::ProgramImage add(runtime::Artifact &artifact) {
+    library.add(std::move(artifact.code));
+    const runtime::ProgramImage &image = artifact.image;
+    variables.insert(image.variables.begin(), image.variables.end());
+    makesHostCalls |= !image.hostCalls.empty();
+    return image;
   }
 
   /// Copies a file, or a checkpoint, and returns its path in the folder.
@@ -97,9 +92,9 @@ private:
       request.feeds.push_back({name, DType::String, Shape()});
       paths[name] = path.values<std::string>().front();
     }
-    EntryPoint entry = lower(request, {});
+    EntryPoint entry(*model, request, {}, resources, target);
     Manifest::Initializer &added = manifest.initializers.emplace_back(
-        Manifest::Initializer{compile(entry)});
+        Manifest::Initializer{add(entry.artifact)});
     for (const Manifest::Input &input : entry.inputs)
       added.paths.push_back(
           addAsset(paths.at(input.spec.name), initializer.feedsAreCallers));
@@ -142,11 +137,11 @@ private:
       runtime::checkFeed(spec, constants[spec.name]);
     }
 
-    EntryPoint entry = lower(request, constants);
-    manifest.main = compile(entry);
+    EntryPoint entry(*model, request, constants, resources, target);
+    manifest.main = add(entry.artifact);
     manifest.inputs = entry.inputs;
     manifest.unusedInputs = entry.unusedInputs;
-    manifest.numSymbols = entry.numSymbols;
+    manifest.numSymbols = entry.artifact.guard.numSymbols;
     manifest.outputs = entry.outputs;
     manifest.keepsInputs =
         !manifest.main.hostCalls.empty() ||
@@ -171,7 +166,7 @@ private:
   void addRuntime() {
     const std::string &from = options.installation;
     staging.copy(from + "/include/kiln/compiled.h", "kiln/compiled.h");
-    if (!machine.isNative()) {
+    if (!platform.isNative) {
       notes.emplace_back(
           "this installation's runtime is for another CPU; build "
           "one with -DKILN_RUNTIME_ONLY=ON");
@@ -187,9 +182,9 @@ private:
 
   const Options &options;
   std::shared_ptr<const model::Model> model;
-  std::shared_ptr<mlir::MLIRContext> context = createContext();
   runtime::ResourceManager resources;
-  jit::Machine machine;
+  compiler::Target target;
+  compiler::Platform platform;
   Library library;
   formats::FolderUpdate staging;
   Manifest manifest;

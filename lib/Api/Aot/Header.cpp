@@ -37,8 +37,8 @@ std::string enumOf(const std::string &prefix,
     std::string word = stem;
     for (int copy = 2; !taken.insert(word).second; ++copy)
       word = stem + "_" + std::to_string(copy);
-    text += "  /* " + forComment(spec.name) + ": " +
-            model::describeType(spec) + " */\n  " + prefix + word + ",\n";
+    text += "  /* " + forComment(spec.name) + ": " + model::describeType(spec) +
+            " */\n  " + prefix + word + ",\n";
   }
   return text + "  " + prefix + "COUNT\n};";
 }

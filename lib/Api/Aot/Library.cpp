@@ -1,11 +1,11 @@
 #include "lib/Api/Aot/Library.h"
 
+#include "lib/Compiler/Platform.h"
 #include "lib/Execution/Compiled/Manifest.h"
+#include "lib/Model/Digest.h"
 #include "lib/Model/Formats/FileError.h"
 #include "lib/Model/Formats/InputFile.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
@@ -21,24 +21,23 @@ void writeScratch(const std::string &path, std::string_view bytes) {
 
 } // namespace
 
-void Library::add(std::vector<jit::Piece> pieces) {
-  for (jit::Piece &piece : pieces)
+void Library::add(std::vector<runtime::Artifact::Code> pieces) {
+  for (runtime::Artifact::Code &piece : pieces)
     bySymbol[piece.symbol] = std::move(piece);
 }
 
 std::string Library::buildId() const {
-  constexpr size_t kBytes = 16;
-  llvm::BLAKE3 hash;
+  model::Digest digest;
   for (const auto &[symbol, piece] : bySymbol)
-    hash.update(symbol);
-  return llvm::toHex(hash.final<kBytes>(), /*LowerCase=*/true);
+    digest.add(symbol, piece.bytes);
+  return digest.finish();
 }
 
 void Library::link(const formats::FolderUpdate &staging,
                    std::string linker) const {
+  compiler::Platform platform(target);
   if (const char *chosen = std::getenv("CC"); linker.empty())
-    linker = !machine.isNative()
-                 ? machine.triple().getArchName().str() + "-linux-gnu-gcc"
+    linker = !platform.isNative  ? platform.architecture + "-linux-gnu-gcc"
              : chosen && *chosen ? chosen
                                  : "cc";
   llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(linker);
@@ -48,7 +47,7 @@ void Library::link(const formats::FolderUpdate &staging,
                     "' is missing; install it, or give --linker");
 
   std::string id = buildId() + '\0', objects;
-  std::map<std::string, llvm::StringRef> data{{compiled::kBuildSymbol, id}};
+  std::map<std::string, std::string_view> data{{compiled::kBuildSymbol, id}};
   auto addObject = [&](const std::string &name, llvm::StringRef bytes) {
     writeScratch(staging.scratch(name + ".o"), bytes);
     // In the file of arguments, a backslash makes any character plain.
@@ -58,12 +57,11 @@ void Library::link(const formats::FolderUpdate &staging,
   };
   for (const auto &[symbol, piece] : bySymbol) {
     if (piece.isForGpu)
-      data[symbol] = piece.bytes->getBuffer();
+      data[symbol] = piece.bytes;
     else
-      addObject(symbol, piece.bytes->getBuffer());
+      addObject(symbol, piece.bytes);
   }
-  addObject("data",
-            jit::ObjectCompiler(machine).compileData(data)->getBuffer());
+  addObject("data", compileData(target, data));
   writeScratch(staging.scratch("objects"), objects);
 
   std::string log = staging.scratch("log"), problem;

@@ -1,16 +1,16 @@
 #pragma once
 
+#include "lib/Compiler/Compile.h"
 #include "lib/Model/Formats/FolderUpdate.h"
-#include "lib/Compiler/Objects/Compilation.h"
 
 namespace kiln::aot {
 
 /// The shared library that holds the code of a model's programs.
 class Library {
 public:
-  explicit Library(jit::Machine machine) : machine(std::move(machine)) {}
+  explicit Library(compiler::Target target) : target(std::move(target)) {}
 
-  void add(std::vector<jit::Piece> pieces);
+  void add(std::vector<runtime::Artifact::Code> pieces);
   /// Identifies all that has been added.
   std::string buildId() const;
   /// Runs `linker`, which is a C compiler, or else the usual one for the CPU.
@@ -18,8 +18,8 @@ public:
   void link(const formats::FolderUpdate &staging, std::string linker) const;
 
 private:
-  jit::Machine machine;
-  std::map<std::string, jit::Piece> bySymbol;
+  compiler::Target target;
+  std::map<std::string, runtime::Artifact::Code> bySymbol;
 };
 
 } // namespace kiln::aot

@@ -22,7 +22,7 @@ struct Options {
   /// Where the model's assets may be, besides its folder.
   std::vector<std::string> allowRead;
 
-  /// As `codegen::Target::named` takes it.
+  /// "host", "sse4", "avx2", "avx512" or "neon".
   std::string cpu = "host";
   /// A compute capability, or zero for the CPU alone.
   int gpu = 0;

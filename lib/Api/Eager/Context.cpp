@@ -24,7 +24,7 @@ bool isTraced(const OpKind &kind, const OperationSpec &spec) {
   if (kind.role == Role::Identity && resourceOf(spec.inputs[0][0]))
     return false;
   if (kind.role == Role::CreateResource)
-    return kind.type().starts_with("Anonymous");
+    return kind.is(tf::Fact::Anonymous);
   return kind.role != Role::Const;
 }
 
@@ -54,14 +54,15 @@ Context::Context(const EagerSession::Options &options)
     : config(withoutResources(options.settings)),
       placement(config, options.policy),
       heap(std::make_shared<Heap>(options.strategy)),
-      open(std::make_unique<Open>(config.device)), gpu(open->claim.gpu),
+      open(std::make_unique<Open>()),
       hasThreads(options.isAsync ||
                  options.strategy == ResourceCleanupStrategy::InBackground) {
-  if (open->claim.gpu)
-    placement.devices = {Device::Gpu, Device::Cpu};
   open->executor = std::make_unique<Executor>(
       config, managerOf(options.settings.resources.value_or(Resources())),
-      open->claim.gpu, *heap, closing.get_token());
+      *heap, closing.get_token());
+  gpu = executor().runner.gpu;
+  if (executor().runner.gpu)
+    placement.devices = {Device::Gpu, Device::Cpu};
   if (options.isAsync)
     open->queue = std::make_unique<Queue>(*open->executor);
 }

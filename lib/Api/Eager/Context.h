@@ -2,7 +2,6 @@
 
 #include "lib/Api/Eager/Placement.h"
 #include "lib/Api/Eager/Queue.h"
-#include "lib/Execution/Devices.h"
 
 namespace kiln::eager {
 
@@ -57,9 +56,6 @@ public:
 private:
   /// What `close` frees.
   struct Open {
-    explicit Open(DeviceChoice choice) : claim(choice) {}
-
-    session::GpuClaim claim;
     OpKinds kinds;
     std::unique_ptr<Executor> executor;
     std::unique_ptr<Queue> queue;

@@ -48,8 +48,18 @@ EagerSession::EagerSession(const Options &options)
   }
 }
 
+EagerSession::EagerSession(EagerSession &&other) noexcept
+    : context(std::move(other.context)) {}
+
+EagerSession &EagerSession::operator=(EagerSession &&other) noexcept {
+  EagerSession taken(std::move(other));
+  std::swap(context, taken.context);
+  return *this;
+}
+
 EagerSession::~EagerSession() {
-  context->closeAndLog(eager::Queue::Extent::All);
+  if (context)
+    context->closeAndLog(eager::Queue::Extent::All);
 }
 
 EagerSession &EagerSession::getDefault() {
@@ -110,7 +120,7 @@ void EagerSession::setAllowSoftPlacement(bool enabled) {
 void EagerSession::resetRandomStreams() {
   eager::Gate::Pass pass(context->gate);
   context->synchronize();
-  context->executor().resources->erase(host::kRandomStreams);
+  context->executor().runner.resources()->erase(host::kRandomStreams);
 }
 
 EagerStatistics EagerSession::statistics() const {

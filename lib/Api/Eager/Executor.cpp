@@ -2,18 +2,19 @@
 
 #include "lib/Api/Eager/Fragment.h"
 #include "lib/Api/Eager/ThreadState.h"
-#include "lib/Model/Formats/TensorProto.h"
-#include "lib/Api/Graph/State.h"
-#include "lib/Model/GraphModel.h"
 #include "lib/Execution/Cancellation.h"
-#include "lib/Api/Session/Engine.h"
+#include "lib/Execution/Devices.h"
+#include "lib/Model/Formats/FileError.h"
+#include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/GraphModel.h"
 #include "runtime/Borrowed.h"
 
 namespace kiln::eager {
 namespace {
 
 /// An op has one for each rank, way to broadcast, and axis that it meets.
-constexpr size_t kMaxVariants = 64;
+constexpr size_t kMaxVariantsOfPlan = 64;
+constexpr size_t kMaxVariants = 2048;
 
 template <typename T> T scalarOf(const Input &input, const char *name) {
   Tensor tensor = runtime::toHost(input.value());
@@ -26,36 +27,19 @@ template <typename T> T scalarOf(const Input &input, const char *name) {
 
 } // namespace
 
-Program::Program(std::shared_ptr<const model::Model> model,
-                 model::Request request, ShapePolicy policy,
-                 session::Compiler &compiler)
-    : source(std::move(model), {}),
-      plan(source, std::move(request), policy, compiler, kMaxVariants) {}
-
 Executor::Executor(const EagerConfig &config,
-                   std::shared_ptr<runtime::ResourceManager> manager,
-                   std::shared_ptr<runtime::Gpu> device, Heap &heap,
-                   std::stop_token closing)
-    : resources(std::move(manager)), heap(heap), closing(std::move(closing)),
-      timeout(config.timeout), threads(runtime::threadCount(config.threads)),
-      gpu(std::move(device)),
-      environment{*resources, {config.allowRead, config.allowWrite}},
-      cpuCompiler(environment, threads.size(), {}),
-      gpuCompiler(environment, threads.size(),
-                  {.gpu = gpu, .isResident = true}) {}
-
-SessionStatistics Executor::statistics() const {
-  SessionStatistics all = cpuCompiler.statistics(),
-                    more = gpuCompiler.statistics();
-  all.compilations += more.compilations;
-  all.compileTime += more.compileTime;
-  all.kernels += more.kernels;
-  return all;
-}
+                   std::shared_ptr<runtime::ResourceManager> resources,
+                   Heap &heap, std::stop_token closing)
+    : runner(runtime::Runner::startThreads(config.threads),
+             execution::openGpu(config.device), std::move(resources),
+             config.timeout),
+      loader(runner, {config.allowRead, config.allowWrite}),
+      plans(loader, kMaxVariants, kMaxVariantsOfPlan), heap(heap),
+      closing(std::move(closing)) {}
 
 Tensor Executor::moveTo(runtime::Device device, const Tensor &tensor) const {
-  bool onGpu = device == runtime::Device::Gpu && !session::isShapeLike(tensor);
-  return runtime::moveTo(onGpu ? gpu.get() : nullptr, tensor);
+  bool onGpu = device == runtime::Device::Gpu && !compiler::isShapeLike(tensor);
+  return runtime::moveTo(onGpu ? runner.gpu.get() : nullptr, tensor);
 }
 
 void Executor::execute(Node &node, llvm::ArrayRef<Input> inputs) {
@@ -64,8 +48,7 @@ void Executor::execute(Node &node, llvm::ArrayRef<Input> inputs) {
   try {
     executeDirectly(node, inputs);
   } catch (const Error &error) {
-    throw Error(error.code(), "node '" + node.label + "' (" + node.type() +
-                                  "): " + error.what());
+    throw formats::locate(node.describe(), error);
   }
 }
 
@@ -112,37 +95,31 @@ void Executor::executeDirectly(Node &node, llvm::ArrayRef<Input> inputs) {
   }
 }
 
-std::shared_ptr<Program> Executor::load(proto::GraphDef graph,
-                                        model::Request request,
-                                        ShapePolicy policy,
-                                        runtime::Device device) {
-  graph.mutable_versions()->set_producer(graph::kProducer);
-  return std::make_shared<Program>(
-      model::loadGraphModel({"eager code", "", std::move(graph)}, {}),
-      std::move(request), policy,
-      device == runtime::Device::Gpu ? gpuCompiler : cpuCompiler);
+execution::Task Executor::taskFor(proto::GraphDef graph, std::string name,
+                                  model::Request request, ShapePolicy policy,
+                                  runtime::Device device) {
+  std::shared_ptr model = model::modelOf(std::move(graph), std::move(name));
+  bool onGpu = device == runtime::Device::Gpu;
+  return {.model = [model] { return model; },
+          .request = std::move(request),
+          .policy = policy,
+          .usesGpu = onGpu,
+          .isResident = onGpu};
 }
 
 void Executor::withRunContext(
     llvm::function_ref<void(runtime::RunContext &)> action) {
-  session::withCancellation(
+  execution::withCancellation(
       closing, thisThread().cancellation, [&](std::stop_token token) {
-        runtime::RunContext context{.threads = threads,
-                                    .deadline = runtime::deadlineAfter(timeout),
-                                    .cancellation = std::move(token),
-                                    .allocator = &heap};
+        runtime::RunContext context = runner.begin(std::move(token));
+        context.allocator = &heap;
         action(context);
       });
 }
 
 std::vector<Tensor>
-Executor::run(Program &program, session::Arguments feeds,
+Executor::run(execution::Plan &plan, runtime::Arguments feeds,
               std::span<runtime::Variable *const> variables) {
-  session::Plan::Match match = program.plan.find(feeds);
-  if (!match.variant)
-    withRunContext([&](runtime::RunContext &context) {
-      match = program.plan.compile(feeds, context);
-    });
   // Ops may touch the files that their caller names.
   Feeds paths;
   for (const Tensor *feed : feeds)
@@ -150,6 +127,7 @@ Executor::run(Program &program, session::Arguments feeds,
       paths.emplace_back("", *feed);
   std::vector<Tensor> results;
   withRunContext([&](runtime::RunContext &context) {
+    execution::Plan::Match match = plans.select(plan, feeds, context);
     context.feeds = paths;
     context.variables = variables;
     Heap::Scratch scratch;

@@ -4,25 +4,25 @@
 #include "kiln/Saver.h"
 #include "lib/Api/Eager/TraceGraph.h"
 #include "lib/Api/Eager/Traced.h"
+#include "lib/Compiler/Inspector.h"
 #include "lib/Model/Formats/ModelWriter.h"
 #include "lib/Model/GraphModel.h"
-#include "lib/Compiler/Pipeline/Driver.h"
 
 namespace kiln {
 namespace {
 
-using eager::GraphWriter;
 using eager::Traced;
+using eager::TraceWriter;
 
 /// Functions as a graph, with a session that has their variables' values.
 class Exported {
 public:
-  Exported(eager::Context &context, const GraphWriter &writer)
+  Exported(eager::Context &context, TraceWriter &writer)
       : session(graph, {.threads = 1,
                         .resources = resources,
                         .device = DeviceChoice::Cpu}) {
     graph.importGraphDef(
-        formats::encodeProto(writer.graph, formats::Encoding::Binary),
+        formats::encodeProto(writer.graph(), formats::Encoding::Binary),
         {.prefix = ""});
     context.synchronize();
     for (const auto &[name, handle] : writer.variables) {
@@ -39,12 +39,12 @@ public:
 };
 
 /// The node of each variable, by its key. Adds the nodes that `writer` lacks.
-std::map<std::string, std::string> keyVariables(GraphWriter &writer,
+std::map<std::string, std::string> keyVariables(TraceWriter &writer,
                                                 const NamedVariables &named,
                                                 const eager::Context &context) {
   std::map<std::string, std::string> nodes;
   llvm::StringSet<> keyed;
-  graph::NameTable keys;
+  model::NameTable keys;
   for (const auto &[key, variable] : named) {
     if (!eager::resourceOf(variable.handle()) ||
         &variable.handle().operation().environment() != &context)
@@ -74,9 +74,9 @@ Signature signatureOf(const SavedSignature &saved,
   Signature signature;
   for (auto [input, feed] : llvm::zip(saved.function.inputs(), request.feeds))
     signature.inputs.emplace(input.name, graph.output(feed.name));
-  std::vector<std::string> keys =
-      saved.outputs.empty() ? model::namesOf(saved.function.outputs())
-                            : saved.outputs;
+  std::vector<std::string> keys = saved.outputs.empty()
+                                      ? model::namesOf(saved.function.outputs())
+                                      : saved.outputs;
   for (auto [key, fetch] : llvm::zip(keys, request.fetches))
     signature.outputs.emplace(key, graph.output(fetch));
   if (keys.size() != request.fetches.size() ||
@@ -91,15 +91,10 @@ Signature signatureOf(const SavedSignature &saved,
 
 std::string ConcreteFunction::toMlir() const {
   eager::Gate::Pass pass(traced->trace->context->gate);
-  GraphWriter writer(GraphWriter::Purpose::Run);
+  TraceWriter writer(TraceWriter::Purpose::Run);
   model::Request request = writer.add(*traced->trace, inputs());
-  std::shared_ptr<mlir::MLIRContext> context = createContext();
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  model::loadGraphModel({traced->name, "", std::move(writer.graph)}, {})
-      ->import(request, *context)
-      ->print(stream, mlir::OpPrintingFlags().enableDebugInfo());
-  return text;
+  return compiler::printImported(
+      *model::modelOf(std::move(writer.graph()), traced->name), request);
 }
 
 void ConcreteFunction::writeGraphDef(const std::string &path,
@@ -107,7 +102,7 @@ void ConcreteFunction::writeGraphDef(const std::string &path,
   requireResults(*traced);
   eager::Context &context = *traced->trace->context;
   eager::Gate::Pass pass(context.gate);
-  GraphWriter writer(GraphWriter::Purpose::Export);
+  TraceWriter writer(TraceWriter::Purpose::Export);
   model::Request request = writer.add(*traced->trace, inputs());
   Exported exported(context, writer);
   Outputs results;
@@ -125,7 +120,7 @@ void saveModel(const std::string &folder,
   eager::Context &context =
       *Traced::of(signatures.begin()->second.function).trace->context;
   eager::Gate::Pass pass(context.gate);
-  GraphWriter writer(GraphWriter::Purpose::Export);
+  TraceWriter writer(TraceWriter::Purpose::Export);
   std::vector<model::Request> requests;
   for (const auto &[key, saved] : signatures) {
     const Traced &function = Traced::of(saved.function);
@@ -134,7 +129,7 @@ void saveModel(const std::string &folder,
       throw Error(Code::InvalidArgument,
                   "the signatures belong to different sessions");
     requests.push_back(writer.add(*function.trace, function.inputs,
-                                  eager::asNodeName(key) + "/"));
+                                  model::asNodeName(key) + "/"));
   }
   std::map<std::string, std::string> nodes =
       keyVariables(writer, variables, context);

@@ -1,8 +1,7 @@
 #include "lib/Api/Eager/Fragment.h"
 
+#include "lib/Model/Formats/FileError.h"
 #include "lib/Model/Formats/TensorProto.h"
-
-#include <numeric>
 
 namespace kiln::eager {
 namespace {
@@ -16,13 +15,6 @@ int positionOf(llvm::SmallVectorImpl<T> &items, T item, size_t count) {
       return static_cast<int>(i);
   items.push_back(item);
   return static_cast<int>(items.size()) - 1;
-}
-
-void replaceAll(std::string &text, const std::string &from,
-                const std::string &to) {
-  for (size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
 }
 
 bool isTensor(proto::DataType type) {
@@ -49,6 +41,7 @@ void Fragment::addRecipes(llvm::ArrayRef<Input> inputs) {
         llvm::is_contained(ops, input.node))
       continue;
     auto earlier = llvm::to_vector_of<Input, 4>(input.node->recipe);
+    hasRecipes = true;
     addRecipes(earlier);
     add(*input.node, earlier);
   }
@@ -85,9 +78,13 @@ void Fragment::bindVariables() {
 Key Fragment::key() const {
   Key key;
   key.add(ops.size());
+  key.add(hasRecipes);
   key.add(ops.back()->place);
-  for (const Node *op : ops)
+  for (const Node *op : ops) {
     key.add(op->kind->id);
+    if (hasRecipes)
+      key.addText(op->label);
+  }
   for (const Source &source : sources) {
     key.add(source.number * 4 + source.from);
     key.add(source.index);
@@ -103,18 +100,24 @@ Key Fragment::key() const {
   return key;
 }
 
+/// A program serves ops of any label, so its errors leave the op unnamed. With
+/// recipes, only the program knows which op failed, and so it has the labels.
+///
 /// The name of a random op also names its stream of numbers. As in TensorFlow,
 /// ops share one if they have the same dtypes and seeds.
 std::string Fragment::nameOfOp(size_t number) const {
   const OpKind &kind = *ops[number]->kind;
+  if (hasRecipes)
+    return model::asNodeName(ops[number]->label);
   std::string name = kind.type();
-  if (kind.isRandom()) {
+  if (kind.is(tf::Fact::Random)) {
     const tf::OpDef &def = *tf::findOpDef(kind.type());
     for (const auto *args : {&def.inputs, &def.outputs})
       for (proto::DataType type : model::dataTypesOf(kind.node, *args))
         name += "." + std::to_string(type);
   }
-  return name + (number + 1 == ops.size() ? "" : "_" + std::to_string(number));
+  return tf::unnamed(
+      name + (number + 1 == ops.size() ? "" : "_" + std::to_string(number)));
 }
 
 proto::NodeDef Fragment::handleNode(size_t number) const {
@@ -123,7 +126,7 @@ proto::NodeDef Fragment::handleNode(size_t number) const {
   if (!variable)
     return node;
   auto &attrs = *node.mutable_attr();
-  node.set_name("variable_" + std::to_string(number));
+  node.set_name(tf::unnamed("variable_" + std::to_string(number)));
   attrs["container"].set_s(std::string(runtime::kArgumentContainer));
   attrs["shared_name"].set_s(
       std::to_string(llvm::find(variables, variable) - variables.begin()));
@@ -131,58 +134,52 @@ proto::NodeDef Fragment::handleNode(size_t number) const {
   return node;
 }
 
-std::shared_ptr<Program> Fragment::load(Executor &executor) const {
-  proto::GraphDef graph;
-  model::Request request{.targets = {nameOfOp(ops.size() - 1)}};
+execution::Task Fragment::describe() const {
+  model::GraphWriter writer;
+  model::GraphWriter::Body body = writer.body();
+  model::Request request;
+  // By `Source::From`, and then by number.
+  std::array<std::vector<model::GraphWriter::Tensors>, 3> outputs;
   for (auto [i, feed] : llvm::enumerate(feeds)) {
-    proto::NodeDef &node = *graph.add_node();
-    node.set_name("input_" + std::to_string(i));
-    node.set_op("Placeholder");
-    (*node.mutable_attr())["dtype"].set_type(formats::toProto(feed->dtype()));
-    request.feeds.push_back({node.name(), feed->dtype()});
+    std::string name = writer.addPlaceholder("input_" + std::to_string(i),
+                                             formats::toProto(feed->dtype()));
+    request.feeds.push_back({name, feed->dtype()});
+    outputs[Source::Feed].push_back({name});
   }
-  for (size_t i = 0; i < handles.size(); ++i)
-    *graph.add_node() = handleNode(i);
-
+  for (size_t i = 0; i < handles.size(); ++i) {
+    proto::NodeDef node = handleNode(i);
+    outputs[Source::Handle].push_back(
+        body.add(node, writer.claim(node.name())));
+  }
   const Source *source = sources.begin();
   for (auto [i, op] : llvm::enumerate(ops)) {
-    proto::NodeDef &node = *graph.add_node() = op->kind->node;
-    node.set_name(nameOfOp(i));
-    for (int left = std::reduce(op->kind->inputCounts.begin(),
-                                op->kind->inputCounts.end());
-         left; --left, ++source) {
-      size_t first =
-          source->from == Source::Feed
-              ? 0
-              : feeds.size() +
-                    (source->from == Source::Op ? handles.size() : 0);
-      node.add_input(
-          graph.node(static_cast<int>(first) + source->number).name() + ":" +
-          std::to_string(source->index));
-    }
+    model::GraphWriter::Tensors inputs;
+    for (int left = llvm::sum_of(op->kind->inputCounts); left; --left, ++source)
+      inputs.push_back(outputs[source->from][source->number][source->index]);
+    request.targets = {writer.claim(nameOfOp(i))};
+    outputs[Source::Op].push_back(
+        body.add(op->kind->node, request.targets.front(), inputs));
   }
   for (const auto &[node, op] : fetched)
-    for (auto [i, type] : llvm::enumerate(node->results().types))
+    for (auto [type, name] :
+         llvm::zip(node->results().types, outputs[Source::Op][op]))
       if (isTensor(type))
-        request.fetches.push_back(nameOfOp(op) + ":" + std::to_string(i));
+        request.fetches.push_back(name);
   // A lone op meets many sizes, but a longer trace is usually a loop's.
-  return executor.load(std::move(graph), std::move(request),
-                       ops.size() == 1 ? ShapePolicy::Dynamic
-                                       : ShapePolicy::Auto,
-                       ops.back()->place);
+  return Executor::taskFor(std::move(writer.graph), "", std::move(request),
+                           ops.size() == 1 ? ShapePolicy::Dynamic
+                                           : ShapePolicy::Auto,
+                           ops.back()->place);
 }
 
-Error Fragment::inUsersTerms(const Error &error) const {
-  std::string message = error.what();
-  for (auto [i, op] : llvm::enumerate(ops))
-    replaceAll(message, "node '" + nameOfOp(i) + "'",
-               "node '" + op->label + "'");
-  for (auto [i, variable] : llvm::enumerate(variables))
-    replaceAll(
-        message,
-        runtime::resourceName(runtime::kArgumentContainer, std::to_string(i)),
-        variable->name());
-  return {error.code(), message};
+/// What the program's errors leave out.
+std::string Fragment::describeOp() const {
+  std::string text = hasRecipes ? "" : ops.back()->describe();
+  for (const Resource *handle : handles)
+    if (handle->variable)
+      return text + (text.empty() ? "" : " on ") + "variable '" +
+             handle->variable->name() + "'";
+  return text;
 }
 
 void Fragment::run(Executor &executor) {
@@ -190,11 +187,11 @@ void Fragment::run(Executor &executor) {
     bindVariables();
   std::vector<Tensor> results;
   try {
-    results = executor.run(
-        *executor.fragments.get(key(), [&] { return load(executor); }), feeds,
-        variables);
+    results =
+        executor.run(*executor.plans.get(key(), [&] { return describe(); }),
+                     feeds, variables);
   } catch (const Error &error) {
-    throw inUsersTerms(error);
+    throw formats::locate(describeOp(), error);
   }
   if (fetched.size() == 1 &&
       results.size() == fetched[0].node->results().types.size()) {

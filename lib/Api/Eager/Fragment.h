@@ -38,10 +38,12 @@ private:
   Key key() const;
   std::string nameOfOp(size_t number) const;
   proto::NodeDef handleNode(size_t number) const;
-  std::shared_ptr<Program> load(Executor &executor) const;
-  Error inUsersTerms(const Error &error) const;
+  execution::Task describe() const;
+  std::string describeOp() const;
 
   llvm::SmallVector<const Node *, 2> ops;
+  /// Whether it has the ops that made a list, and so several that may fail.
+  bool hasRecipes = false;
   /// Of every input of every op.
   llvm::SmallVector<Source, 8> sources;
   llvm::SmallVector<const Tensor *, 8> feeds;

@@ -31,16 +31,31 @@ Traced::Traced(std::string name, std::vector<TensorSpec> inputs,
 
 Traced::~Traced() { trace->context->roster.releaseAndLeave(*this); }
 
-Program &Traced::programFor(Device device) const {
+void Traced::release() {
+  for (const auto &[device, plan] : std::exchange(plans, {}))
+    trace->context->executor().plans.forget(keyFor(device));
+}
+
+Key Traced::keyFor(Device device) const {
+  Key key;
+  // The key of a fragment starts with its number of ops.
+  key.add(size_t{0});
+  key.add(this);
+  key.add(device);
+  return key;
+}
+
+execution::Plan &Traced::planFor(Device device) const {
   std::lock_guard lock(mutex);
-  std::shared_ptr<Program> &program = programs[device];
-  if (!program) {
-    GraphWriter writer(GraphWriter::Purpose::Run);
-    model::Request request = writer.add(*trace, inputs);
-    program = trace->context->executor().load(
-        std::move(writer.graph), std::move(request), ShapePolicy::Auto, device);
-  }
-  return *program;
+  std::shared_ptr<execution::Plan> &plan = plans[device];
+  if (!plan)
+    plan = trace->context->executor().plans.get(keyFor(device), [&] {
+      TraceWriter writer(TraceWriter::Purpose::Run);
+      model::Request request = writer.add(*trace, inputs);
+      return Executor::taskFor(std::move(writer.graph()), "eager code",
+                               std::move(request), ShapePolicy::Auto, device);
+    });
+  return *plan;
 }
 
 Outputs Traced::run(const Outputs &arguments) const {
@@ -54,10 +69,10 @@ Outputs Traced::run(const Outputs &arguments) const {
   }
   Device device =
       context.placement.choose(name, graph::scopedDevice(), /*canUseGpu=*/true);
-  Program &program = programFor(device);
+  execution::Plan &plan = planFor(device);
   context.placement.logExecution(name, device);
   Outputs results;
-  for (Tensor &result : context.executor().run(program, feeds))
+  for (Tensor &result : context.executor().run(plan, feeds))
     results.push_back(context.wrap(std::move(result), name, device));
   return results;
 }
@@ -103,7 +118,7 @@ Outputs ConcreteFunction::call(const Outputs &arguments) const {
                       " as '" + spec.name + "', not " +
                       (argument.dtype()
                            ? model::describeType({"", argument.dtype(),
-                                                   argument.shape().sizes()})
+                                                  argument.shape().sizes()})
                            : "a handle"));
   const eager::Trace *outer = eager::thisThread().trace;
   if (outer)
@@ -170,8 +185,8 @@ ConcreteFunction Function::trace(std::vector<TensorSpec> inputs) const {
   llvm::scope_exit forget([&] { state->traces.erase(key.text()); });
   std::vector<eager::Trace::Parameter> parameters;
   for (auto [i, input] : llvm::enumerate(inputs)) {
-    if (llvm::is_contained(
-            model::namesOf(llvm::ArrayRef(inputs).take_front(i)), input.name))
+    if (llvm::is_contained(model::namesOf(llvm::ArrayRef(inputs).take_front(i)),
+                           input.name))
       throw Error(Code::InvalidArgument, "two inputs of '" + name +
                                              "' are named '" + input.name +
                                              "'");

@@ -2,8 +2,8 @@
 #include "lib/Api/Eager/Context.h"
 #include "lib/Api/Eager/Tape.h"
 #include "lib/Api/Eager/ThreadState.h"
-#include "lib/Model/GraphModel.h"
 #include "lib/Api/Session/Engine.h"
+#include "lib/Model/GraphModel.h"
 #include "runtime/Borrowed.h"
 
 namespace kiln {
@@ -29,13 +29,14 @@ struct LoadedModel::State final : eager::Owned {
       engine = std::make_unique<session::Engine>(
           originOf(shared),
           SessionOptions{.model = options,
-                         .threads = config.threads,
                          .timeout = config.timeout,
                          .allowRead = config.allowRead,
                          .allowWrite = config.allowWrite,
                          .device = config.device},
-          shared ? shared->engine->state()
-                 : std::make_shared<runtime::ResourceManager>(),
+          session::Engine::Shared{
+              shared ? shared->engine->state()
+                     : std::make_shared<runtime::ResourceManager>(),
+              context->executor().runner.threads},
           /*initializes=*/!shared, run.cancellation);
     });
     std::shared_ptr<const model::Model> model = engine->model();

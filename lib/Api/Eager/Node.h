@@ -40,6 +40,10 @@ public:
   bool hasValue() const override { return true; }
   Tensor tensor(int index) const override;
   void release() override;
+  /// "node 'dense' (MatMul)".
+  std::string describe() const {
+    return "node '" + label + "' (" + type() + ")";
+  }
 
   const std::shared_ptr<Context> context;
   const std::shared_ptr<const OpKind> kind;

@@ -1,7 +1,8 @@
 #include "lib/Api/Eager/OpKind.h"
 
-#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Api/Graph/NodeAttributes.h"
+#include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/Graph/NodeCheck.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
@@ -15,7 +16,7 @@ const model::Library &noFunctions() {
 }
 
 Role roleOf(const proto::NodeDef &node) {
-  if (llvm::StringRef(node.op()).contains("HashTable"))
+  if (tf::is(node.op(), tf::Fact::NewTable))
     return Role::CreateResource;
   return llvm::StringSwitch<Role>(node.op())
       .Case("Const", Role::Const)
@@ -30,16 +31,14 @@ Role roleOf(const proto::NodeDef &node) {
 }
 
 Effect effectOf(const proto::NodeDef &node) {
-  if (llvm::is_contained({"ReadVariableOp", "ResourceGather",
-                          "ResourceGatherNd", "VariableShape"},
-                         node.op()))
+  if (tf::is(node.op(), tf::Fact::ReadsVariable))
     return Effect::ReadsVariable;
   return tf::findOpDef(node.op())->isPure ? Effect::None : Effect::Other;
 }
 
 bool isHostState(const proto::NodeDef &node) {
   llvm::StringRef type = node.op();
-  return type.contains("Table") || type.contains("Accumulator") ||
+  return tf::is(type, tf::Fact::HostState) ||
          (type == "VarHandleOp" &&
           node.attr().at("dtype").type() == proto::DT_STRING);
 }
@@ -99,13 +98,6 @@ OpKind::OpKind(proto::NodeDef definition)
   id = count++;
 }
 
-bool OpKind::isRandom() const {
-  return effect == Effect::Other &&
-         llvm::is_contained(llvm::map_range(tf::findOpDef(type())->attrs,
-                                            std::mem_fn(&tf::AttrDef::name)),
-                            "seed2");
-}
-
 void refuseGraphOp(llvm::StringRef type) {
   const char *remedy =
       llvm::StringSwitch<const char *>(type)
@@ -158,10 +150,7 @@ std::shared_ptr<const OpKind> OpKinds::create(const OperationSpec &spec) {
       node.mutable_attr()->erase("value");
       return;
     }
-    std::lock_guard lock(verifierMutex);
-    if (!verifier)
-      verifier.emplace();
-    verifier->verify(node, types, noFunctions());
+    model::checkNode(node, types, noFunctions());
   });
   node.clear_name();
   auto kind = std::make_shared<OpKind>(std::move(node));

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "lib/Execution/RecentValues.h"
-#include "lib/Compiler/Inspector.h"
+#include "lib/Api/Eager/Cache.h"
 #include "lib/Api/Graph/OperationImpl.h"
+#include "lib/Model/Graph/Writer.h"
 
 namespace kiln::eager {
 
@@ -19,8 +19,7 @@ enum class Role : char {
   TakeGradient,
 };
 
-/// What an op does besides giving results.
-enum class Effect : char { None, ReadsVariable, Other };
+using model::Effect;
 
 /// What ops have in common if they differ only in their inputs' shapes and
 /// values. All constants of one dtype are of one kind.
@@ -32,8 +31,7 @@ struct OpKind {
   bool yields(proto::DataType type) const {
     return llvm::is_contained(results.types, type);
   }
-  /// Whether it draws from a stream of random numbers.
-  bool isRandom() const;
+  bool is(tf::Fact fact) const { return tf::is(type(), fact); }
 
   proto::NodeDef node;
   graph::Results results;
@@ -60,11 +58,9 @@ public:
   std::shared_ptr<const OpKind> ofConstant(DType dtype);
 
 private:
-  std::shared_ptr<const OpKind> create(const OperationSpec &spec);
+  static std::shared_ptr<const OpKind> create(const OperationSpec &spec);
 
   Cache<const OpKind> known{4096};
-  std::mutex verifierMutex;
-  std::optional<graph::NodeVerifier> verifier;
 };
 
 } // namespace kiln::eager

@@ -18,15 +18,7 @@ constexpr uint64_t kMaxSubmitted = 4 * kMaxBatch;
 /// divisor or a singular matrix. Fusion computes only the elements that are
 /// used, and so could miss that.
 bool mayFailOnValues(llvm::StringRef type, llvm::ArrayRef<Output> inputs) {
-  // These take any integer, or take integers only as sizes and axes.
-  static const llvm::StringSet<> total{
-      "Add",      "AddV2",      "BroadcastTo", "Cast",    "ConcatV2",
-      "Equal",    "ExpandDims", "Fill",        "Greater", "GreaterEqual",
-      "Identity", "Less",       "LessEqual",   "Max",     "Maximum",
-      "Mean",     "Min",        "Minimum",     "Mul",     "Neg",
-      "NotEqual", "Reshape",    "SelectV2",    "Slice",   "StridedSlice",
-      "Sub",      "Sum",        "Transpose"};
-  if (type.starts_with("Matrix") || type.starts_with("Cholesky"))
+  if (tf::is(type, tf::Fact::RejectsMatrices))
     return true;
   return llvm::any_of(inputs,
                       [](const Output &input) {
@@ -34,7 +26,7 @@ bool mayFailOnValues(llvm::StringRef type, llvm::ArrayRef<Output> inputs) {
                         return given != proto::DT_BOOL &&
                                !isDifferentiable(given);
                       }) &&
-         !total.contains(type);
+         !tf::is(type, tf::Fact::AcceptsAnyInteger);
 }
 
 } // namespace

@@ -145,7 +145,8 @@ Outputs replaySteps(const Trace &trace, const Outputs *arguments,
 
 /// Whether a step gives one random tensor, through which no gradient passes.
 bool isDraw(const Trace &trace, const Step &step) {
-  return step.kind->isRandom() && step.kind->results.types.size() == 1 &&
+  return step.kind->is(tf::Fact::Random) &&
+         step.kind->results.types.size() == 1 &&
          llvm::none_of(step.inputs, [&](Port input) {
            return isDifferentiable(trace.steps[input.step].type(input.index));
          });
@@ -168,7 +169,7 @@ struct Accesses {
         continue;
       // A check that has passed once passes again.
       bool writes = step.kind->effect == Effect::Other &&
-                    !step.kind->type().starts_with("CheckNumerics");
+                    !step.kind->is(tf::Fact::OnlyChecks);
       needsEffect |= writes && isNeeded && isLive;
       for (Port input : step.inputs)
         if (const Step &source = trace.steps[input.step];

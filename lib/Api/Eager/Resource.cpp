@@ -23,14 +23,14 @@ void requireDType(const std::string &variable, DType held, DType wanted) {
 
 Resource::Resource(const OpKind &kind, const std::string &label,
                    Executor &executor)
-    : creator(kind.node), manager(executor.resources) {
+    : creator(kind.node), manager(executor.runner.resources()) {
   // Sessions may share a manager, so the count is that of the process.
   static std::atomic<uint64_t> count = 0;
   id = ++count;
   std::string unique = label + "#" + std::to_string(id);
   creator.set_name("_" + unique);
-  if (llvm::StringRef type = kind.type(); type.consume_front("Anonymous"))
-    creator.set_op(type.str() + "V2");
+  if (kind.is(tf::Fact::Anonymous))
+    creator.set_op(tf::resourceFormOf(tf::plainFormOf(kind.type())).str());
 
   std::string container = textOf(creator, "container"),
               shared = textOf(creator, "shared_name");
@@ -46,11 +46,14 @@ Resource::Resource(const OpKind &kind, const std::string &label,
     createVariable();
     return;
   }
-  proto::GraphDef graph;
-  *graph.add_node() = creator;
-  executor.run(*executor.load(std::move(graph), {.targets = {creator.name()}},
-                              ShapePolicy::Static, runtime::Device::Cpu),
-               {});
+  model::GraphWriter writer;
+  writer.body().add(creator, creator.name());
+  execution::Plan once(executor.loader,
+                       Executor::taskFor(std::move(writer.graph), "",
+                                         {.targets = {creator.name()}},
+                                         ShapePolicy::Static,
+                                         runtime::Device::Cpu));
+  executor.run(once, {});
   if (isAccumulator)
     accumulator = host::findAccumulator(*manager, container, shared);
 }

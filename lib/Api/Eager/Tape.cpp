@@ -2,8 +2,8 @@
 
 #include "lib/Api/Eager/Context.h"
 #include "lib/Api/Eager/ThreadState.h"
-#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Api/Gradients/Gradients.h"
+#include "lib/Model/Formats/TensorProto.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -217,11 +217,14 @@ void recordOnTapes(const Operation &op,
         try {
           const gradients::Rule *rule = gradients::findRule(op.type());
           if (!rule)
-            throw Error(Code::Unimplemented,
-                        op.type().starts_with("TensorList")
-                            ? kNoListGradient
-                            : "ops of this type have none; cut it off with "
-                              "StopGradient");
+            throw Error(
+                Code::Unimplemented,
+                kind->yields(proto::DT_VARIANT) ||
+                        llvm::is_contained(llvm::map_range(inputs, dataTypeOf),
+                                           proto::DT_VARIANT)
+                    ? kNoListGradient
+                    : "ops of this type have none; cut it off with "
+                      "StopGradient");
           return (*rule)({Ops(op.environment()), op, kind->attrs, inputs,
                           upstream, wanted});
         } catch (const Error &error) {

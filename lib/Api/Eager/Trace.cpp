@@ -44,13 +44,6 @@ Step entryStep(const std::string &name, proto::DataType type,
 
 } // namespace
 
-std::string asNodeName(std::string label) {
-  for (char &c : label)
-    if (!llvm::isAlnum(c) && !llvm::is_contained({'.', '/', '-'}, c))
-      c = '_';
-  return !label.empty() && llvm::isAlnum(label.front()) ? label : "op" + label;
-}
-
 Trace *Trace::of(const Output &tensor) {
   const auto *node =
       dynamic_cast<const TracedNode *>(&tensor.operation().impl());
@@ -108,7 +101,7 @@ void Trace::run(llvm::ArrayRef<Parameter> parameters,
 }
 
 Operation Trace::append(Step step) {
-  step.name = recording->names.freeName(asNodeName(step.name));
+  step.name = recording->names.freeName(model::asNodeName(step.name));
   recording->names.insert(step.name);
   steps.push_back(std::move(step));
   return Operation(std::make_shared<TracedNode>(

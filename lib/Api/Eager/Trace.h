@@ -2,7 +2,7 @@
 
 #include "kiln/Function.h"
 #include "lib/Api/Eager/Context.h"
-#include "lib/Api/Graph/NameTable.h"
+#include "lib/Model/Graph/NameTable.h"
 
 #include "llvm/ADT/DenseSet.h"
 
@@ -99,8 +99,7 @@ public:
 private:
   /// What a function and its parts have in common while they are recorded.
   struct Recording {
-    graph::NameTable names;
-    std::shared_ptr<mlir::MLIRContext> inference;
+    model::NameTable names;
     llvm::DenseSet<TensorId> written;
   };
 
@@ -116,9 +115,6 @@ private:
   llvm::DenseMap<TensorId, Port> entered;
   std::mutex shapesMutex;
 };
-
-/// A label may be any text, but a node's name may not.
-std::string asNodeName(std::string label);
 
 /// All that is known from either shape, or only what is known from both.
 PartialShape merge(const PartialShape &a, const PartialShape &b);

@@ -6,7 +6,7 @@ namespace kiln::eager {
 
 /// Writes the traces of functions into one GraphDef. Needs a pass through their
 /// session's gate.
-class GraphWriter {
+class TraceWriter {
 public:
   enum class Purpose {
     /// Resources and streams of random numbers are the session's.
@@ -15,42 +15,35 @@ public:
     Export
   };
 
-  explicit GraphWriter(Purpose purpose);
+  explicit TraceWriter(Purpose purpose) : purpose(purpose) {}
 
   /// Adds a function whose arguments are `inputs`. Its nodes' names start with
   /// `scope`. Any one of the fetches has all its effects.
   model::Request add(const Trace &trace, const std::vector<TensorSpec> &inputs,
-                      const std::string &scope = "");
+                     const std::string &scope = "");
 
   /// Adds a variable unless a function has, and gives its node's name.
   std::string addVariable(const Output &handle);
 
-  proto::GraphDef graph;
+  proto::GraphDef &graph() { return writer.graph; }
+
   /// The handle of each variable, by the name of its node.
   std::vector<std::pair<std::string, Output>> variables;
 
 private:
-  /// The names of each step's outputs, and of the last step that has an effect.
-  struct Written {
-    const std::string &operator[](Port port) const {
-      return outputs[port.step][port.index];
-    }
+  using Body = model::GraphWriter::Body;
 
-    std::vector<llvm::SmallVector<std::string, 1>> outputs;
-    std::string lastEffect;
-  };
-  using Nodes = google::protobuf::RepeatedPtrField<proto::NodeDef>;
-
-  Written addSteps(const Trace &trace, llvm::ArrayRef<std::string> arguments,
-                   const std::string &scope, Nodes &nodes);
+  /// Returns the trace's results.
+  std::vector<model::GraphWriter::Result>
+  addSteps(const Trace &trace, llvm::ArrayRef<std::string> arguments,
+           const std::string &scope, Body &body);
   std::string addCapture(const Step &step, const std::string &scope);
   void addBodies(const Trace &trace, const Step &step, proto::NodeDef &node);
   std::string addFunction(const Trace &body, const std::string &name,
                           llvm::ArrayRef<proto::DataType> arguments);
-  std::string claim(const std::string &name);
 
   const Purpose purpose;
-  graph::NameTable names;
+  model::GraphWriter writer;
   llvm::DenseMap<const void *, std::string> resourceNodes;
 };
 

@@ -2,10 +2,7 @@
 // through the compiler, with a graph of only the steps that are new to it.
 
 #include "lib/Api/Eager/Trace.h"
-#include "lib/Model/Formats/TensorProto.h"
-#include "lib/Api/Graph/Shapes.h"
-#include "lib/Api/Graph/State.h"
-#include "lib/Compiler/Pipeline/Driver.h"
+#include "lib/Compiler/Inspector.h"
 #include "lib/Execution/CompileScope.h"
 
 namespace kiln::eager {
@@ -28,25 +25,20 @@ bool isSettled(const Step &step, int index) {
                              step.type(index));
 }
 
-/// A node that stands for a settled output, if any can.
-std::optional<proto::NodeDef> standIn(const Step &step, int index) {
+/// Adds a node that stands for a settled output, and names it. Absent if none
+/// can.
+std::optional<std::string> addStandIn(const Step &step, int index,
+                                      model::GraphWriter &writer) {
   const PartialShape &shape = step.shapes[index];
+  std::string name = "_" + step.name + "/" + std::to_string(index);
   if (const Resource *resource =
           step.captured ? resourceOf(*step.captured) : nullptr)
-    return resource->creator;
+    return writer.body().add(resource->creator, name).front();
   if (!dtypeFromNumber(step.type(index)))
     return std::nullopt;
-  std::string name = "_" + step.name + "/" + std::to_string(index);
-  if (step.captured && isSmall(shape))
-    return formats::constantNode(name,
-                                 formats::toProto(step.captured->tensor()));
-  proto::NodeDef node;
-  node.set_name(name);
-  node.set_op("Placeholder");
-  (*node.mutable_attr())["dtype"].set_type(step.type(index));
-  *(*node.mutable_attr())["shape"].mutable_shape() =
-      formats::toProto(shape.sizes());
-  return node;
+  return step.captured && isSmall(shape)
+             ? writer.addConstant(name, step.captured->tensor())
+             : writer.addPlaceholder(name, step.type(index), shape.sizes());
 }
 
 } // namespace
@@ -76,18 +68,17 @@ PartialShape Trace::shapeOf(Port port) {
   std::lock_guard lock(shapesMutex);
   if (steps[port.step].shapes.empty())
     context->executor().withRunContext([&](runtime::RunContext &run) {
-      session::CompileScope scope(run);
+      execution::CompileScope scope(run);
       inferShapes(port.step);
     });
   return steps[port.step].shapes[port.index];
 }
 
 void Trace::inferShapes(int last) {
-  proto::GraphDef graph;
-  graph.mutable_versions()->set_producer(graph::kProducer);
+  model::GraphWriter writer;
   std::vector<int> included{last};
   llvm::DenseSet<int> seen;
-  llvm::StringSet<> standIns;
+  llvm::DenseMap<std::pair<int, int>, std::optional<std::string>> standIns;
   std::vector<std::string> fetches;
   std::vector<Port> fetched;
   auto giveUp = [&] {
@@ -97,22 +88,22 @@ void Trace::inferShapes(int last) {
 
   for (size_t next = 0; next < included.size(); ++next) {
     const Step &step = steps[included[next]];
-    proto::NodeDef &node = *graph.add_node() = step.kind->node;
-    node.set_name(step.name);
+    model::GraphWriter::Tensors inputs;
     for (auto [number, index] : step.inputs) {
       if (!isSettled(steps[number], index)) {
-        node.add_input(steps[number].name + ":" + std::to_string(index));
+        inputs.push_back(steps[number].name + ":" + std::to_string(index));
         if (seen.insert(number).second)
           included.push_back(number);
         continue;
       }
-      std::optional<proto::NodeDef> source = standIn(steps[number], index);
-      if (!source)
+      auto [standIn, isNew] = standIns.try_emplace({number, index});
+      if (isNew)
+        standIn->second = addStandIn(steps[number], index, writer);
+      if (!standIn->second)
         return giveUp();
-      node.add_input(source->name());
-      if (standIns.insert(source->name()).second)
-        *graph.add_node() = std::move(*source);
+      inputs.push_back(*standIn->second);
     }
+    writer.body().add(step.kind->node, step.name, inputs);
     for (auto [index, type] : llvm::enumerate(step.kind->results.types))
       if (step.shapes.empty() && dtypeFromNumber(type)) {
         fetches.push_back(step.name + ":" + std::to_string(index));
@@ -120,20 +111,15 @@ void Trace::inferShapes(int last) {
       }
   }
 
-  std::shared_ptr<mlir::MLIRContext> spare;
-  std::shared_ptr<mlir::MLIRContext> &inference =
-      recording ? recording->inference : spare;
-  if (!inference)
-    inference = createContext();
-  std::vector<PartialShape> shapes =
-      graph::inferShapes(std::move(graph), std::move(fetches), *inference);
+  auto shapes =
+      compiler::inferShapes(std::move(writer.graph), std::move(fetches));
   giveUp();
   // Where inference has failed, an earlier step may fare better on its own.
   for (auto [port, shape] : llvm::zip(fetched, shapes))
-    if (Step &step = steps[port.step]; shape.sizes()) {
+    if (Step &step = steps[port.step]; shape) {
       step.shapes.resize(step.kind->results.types.size(),
                          PartialShape::unknownRank());
-      step.shapes[port.index] = std::move(shape);
+      step.shapes[port.index] = std::move(*shape);
     }
 }
 

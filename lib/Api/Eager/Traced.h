@@ -18,7 +18,7 @@ struct Traced final : Owned {
 
   /// Runs it as one program, which is made on the first call.
   Outputs run(const Outputs &arguments) const;
-  void release() override { programs.clear(); }
+  void release() override;
 
   const std::string name;
   const std::vector<TensorSpec> inputs;
@@ -27,10 +27,12 @@ struct Traced final : Owned {
   Outputs captures;
 
 private:
-  Program &programFor(Device device) const;
+  Key keyFor(Device device) const;
+  execution::Plan &planFor(Device device) const;
 
   mutable std::mutex mutex;
-  mutable std::map<Device, std::shared_ptr<Program>> programs;
+  /// A plan's graph names its streams of random numbers, so it is made once.
+  mutable std::map<Device, std::shared_ptr<execution::Plan>> plans;
 };
 
 } // namespace kiln::eager

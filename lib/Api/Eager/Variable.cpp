@@ -23,7 +23,7 @@ Output initialValue(const Output &initial, const std::string &name) {
 
 struct Variable::State {
   /// `value` as a tensor of the variable's dtype.
-  Output convert(const Operand &value) const {
+  Output convert(const TensorLike &value) const {
     Output tensor = value.toOutput(Ops(handle), dtype);
     if (tensor.dtype() != dtype)
       throw Error(Code::InvalidArgument,
@@ -96,32 +96,32 @@ Output Variable::read() const {
   return Ops(handle()).ReadVariableOp(handle(), dtype());
 }
 
-Operation Variable::assignOp(const Operand &value) const {
+Operation Variable::assignOp(const TensorLike &value) const {
   return Ops(handle()).AssignVariableOp(handle(),
                                         state->fit(state->convert(value)));
 }
 
-Operation Variable::assignAddOp(const Operand &value) const {
+Operation Variable::assignAddOp(const TensorLike &value) const {
   return Ops(handle()).AssignAddVariableOp(handle(), state->convert(value));
 }
 
-Operation Variable::assignSubOp(const Operand &value) const {
+Operation Variable::assignSubOp(const TensorLike &value) const {
   return Ops(handle()).AssignSubVariableOp(handle(), state->convert(value));
 }
 
-const Variable &Variable::assign(const Operand &value) const {
+const Variable &Variable::assign(const TensorLike &value) const {
   state->refuseGraph("assign");
   assignOp(value);
   return *this;
 }
 
-const Variable &Variable::assignAdd(const Operand &value) const {
+const Variable &Variable::assignAdd(const TensorLike &value) const {
   state->refuseGraph("assignAdd");
   assignAddOp(value);
   return *this;
 }
 
-const Variable &Variable::assignSub(const Operand &value) const {
+const Variable &Variable::assignSub(const TensorLike &value) const {
   state->refuseGraph("assignSub");
   assignSubOp(value);
   return *this;

@@ -1,7 +1,7 @@
 #include "lib/Api/Graph/Grafting.h"
 
-#include "lib/Model/Formats/Versions.h"
 #include "lib/Api/Graph/OperationImpl.h"
+#include "lib/Model/Formats/Versions.h"
 #include "lib/Model/Graph/UnsupportedOps.h"
 
 #include <google/protobuf/util/message_differencer.h>
@@ -51,7 +51,7 @@ public:
   Grafter(const proto::GraphDef &imported, const model::Library &library)
       : graph(imported, library) {}
 
-  void chooseNames(StringRef prefix, NameTable &taken);
+  void chooseNames(StringRef prefix, model::NameTable &taken);
   void mapInputs(const std::map<std::string, Output> &inputMap);
   void rewrite(proto::NodeDef &node, int number);
 
@@ -68,10 +68,10 @@ private:
   StringMap<std::string> frames;
 };
 
-void Grafter::chooseNames(StringRef prefix, NameTable &taken) {
+void Grafter::chooseNames(StringRef prefix, model::NameTable &taken) {
   if (!prefix.empty()) {
     prefix.consume_back("/");
-    checkNodeName(prefix);
+    model::checkNodeName(prefix);
     scope = taken.freeScope(prefix) + "/";
   }
   // Names that are free go first, so that no suffix takes one of them.
@@ -79,7 +79,7 @@ void Grafter::chooseNames(StringRef prefix, NameTable &taken) {
   StringSet<> chosen;
   for (int number = 0; number < graph.size(); ++number) {
     names.push_back(scope + graph.node(number).name());
-    checkNodeName(names.back());
+    model::checkNodeName(names.back());
     if (taken.contains(names.back()))
       colliding.push_back(number);
     chosen.insert(names.back());
@@ -182,7 +182,8 @@ mergeLibraries(proto::FunctionDefLibrary present,
 
 std::vector<std::string> graft(proto::GraphDef &imported,
                                const model::Library &library,
-                               const ImportOptions &options, NameTable &taken) {
+                               const ImportOptions &options,
+                               model::NameTable &taken) {
   formats::checkGraphVersions(imported.versions());
   refuseUnknownOps(imported, library);
   modernisePlaceholders(imported);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "kiln/Graph.h"
-#include "lib/Api/Graph/NameTable.h"
 #include "lib/Model/Graph/Graph.h"
+#include "lib/Model/Graph/NameTable.h"
 
 namespace kiln::graph {
 
@@ -20,6 +20,7 @@ mergeLibraries(proto::FunctionDefLibrary present,
 /// `taken`, and applies the input map. Returns the names that the nodes had.
 std::vector<std::string> graft(proto::GraphDef &imported,
                                const model::Library &library,
-                               const ImportOptions &options, NameTable &taken);
+                               const ImportOptions &options,
+                               model::NameTable &taken);
 
 } // namespace kiln::graph

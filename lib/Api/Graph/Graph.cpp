@@ -1,10 +1,10 @@
 #include "kiln/Graph.h"
 
+#include "lib/Api/Graph/GraphFormat.h"
+#include "lib/Api/Graph/State.h"
 #include "lib/Model/Formats/FileError.h"
 #include "lib/Model/Formats/ModelFile.h"
 #include "lib/Model/Formats/ProtoParsing.h"
-#include "lib/Api/Graph/GraphFormat.h"
-#include "lib/Api/Graph/State.h"
 
 namespace kiln {
 namespace {

@@ -1,8 +1,8 @@
 #include "lib/Api/Graph/MetaGraph.h"
 
 #include "lib/Model/Formats/TensorProto.h"
-#include "lib/Api/Graph/NameTable.h"
 #include "lib/Model/Graph/GraphInterface.h"
+#include "lib/Model/Graph/NameTable.h"
 
 namespace kiln::graph {
 namespace {
@@ -25,7 +25,7 @@ proto::DataType dtypeIn(const proto::NodeDef &node, const char *name) {
 proto::NodeDef tableOp(const proto::NodeDef &table, const std::string &op,
                        const char *keyType, const char *valueType) {
   proto::NodeDef node;
-  node.set_op(table.op().ends_with("V2") ? op + "V2" : op);
+  node.set_op(tf::resourceFormOf(table.op()) == table.op() ? op + "V2" : op);
   node.add_input(table.name());
   attr(node, keyType).set_type(dtypeIn(table, "key_dtype"));
   attr(node, valueType).set_type(dtypeIn(table, "value_dtype"));
@@ -87,7 +87,7 @@ private:
 
   proto::MetaGraphDef &meta;
   const Saved saved;
-  NameTable names;
+  model::NameTable names;
   std::string scope, filename, keys, slices;
 };
 
@@ -220,7 +220,7 @@ void describeTensors(
     *info.mutable_tensor_shape() = formats::toProto(spec.shape);
     const auto *inferred =
         model::findAttr(graph.node(graph.get(tensor.name()).node),
-                         "_output_shapes", proto::AttrValue::kList);
+                        "_output_shapes", proto::AttrValue::kList);
     if (!spec.shape && inferred &&
         tensor.index() < inferred->list().shape_size())
       *info.mutable_tensor_shape() = inferred->list().shape(tensor.index());
@@ -230,7 +230,7 @@ void describeTensors(
 } // namespace
 
 bool isMutableTable(const std::string &op) {
-  return op.starts_with("MutableHashTable");
+  return tf::is(op, tf::Fact::MutableTable) && !tf::is(op, tf::Fact::Anonymous);
 }
 
 proto::NodeDef exportTable(const proto::NodeDef &table) {

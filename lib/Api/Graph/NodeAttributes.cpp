@@ -1,7 +1,7 @@
 #include "lib/Api/Graph/NodeAttributes.h"
 
-#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Api/Graph/OperationImpl.h"
+#include "lib/Model/Formats/TensorProto.h"
 
 #include <google/protobuf/util/message_differencer.h>
 

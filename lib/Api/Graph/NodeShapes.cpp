@@ -1,9 +1,8 @@
 #include "lib/Api/Graph/NodeShapes.h"
 
-#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Api/Graph/OperationImpl.h"
-#include "lib/Api/Graph/Shapes.h"
-#include "lib/Compiler/Pipeline/Driver.h"
+#include "lib/Compiler/Inspector.h"
+#include "lib/Model/Formats/TensorProto.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
@@ -24,17 +23,10 @@ bool mayDecideShapes(proto::DataType type, const PartialShape &shape) {
 /// Whether an op takes more from its inputs than their values: their frame,
 /// the items of an array, or the variable that they refer to.
 bool needsHistory(llvm::StringRef op) {
-  op.consume_front("Ref");
-  auto begins = [&](llvm::StringRef start) { return op.starts_with(start); };
-  return llvm::is_contained({"Switch", "Merge", "Enter", "Exit",
-                             "NextIteration", "LoopCond", "CountUpTo",
-                             "IsVariableInitialized", "StridedSliceAssign",
-                             "DestroyTemporaryVariable"},
-                            op) ||
-         llvm::any_of(std::array{"TensorArray", "Stack", "Assign", "Apply",
-                                 "SparseApply", "Accumulator", "LookupTable"},
-                      begins) ||
-         (begins("Scatter") && op != "ScatterNd");
+  using tf::Fact;
+  return llvm::any_of(std::array{Fact::Dataflow, Fact::Array, Fact::HostState,
+                                 Fact::TakesReference},
+                      [&](Fact fact) { return tf::is(op, fact); });
 }
 
 bool callsFunctions(const proto::NodeDef &node) {
@@ -135,8 +127,7 @@ std::optional<PartialShape> NodeShapes::known(Port port) const {
   if (port.index != 0)
     return std::nullopt;
   if (node.op() == "Const")
-    if (auto *value =
-            model::findAttr(node, "value", proto::AttrValue::kTensor))
+    if (auto *value = model::findAttr(node, "value", proto::AttrValue::kTensor))
       if (auto sizes = formats::toShape(value->tensor().tensor_shape()))
         return PartialShape(*sizes);
   return std::nullopt;
@@ -146,13 +137,8 @@ PartialShape NodeShapes::of(Port port) {
   if (std::optional<PartialShape> shape = known(port))
     return *shape;
   std::optional<Question> question(std::in_place, *this, port.node, false);
-  if (!context)
-    context = createContext();
-  std::shared_ptr<mlir::MLIRContext> inference = context;
   if (question->lacksHistory) {
     question.emplace(*this, port.node, true);
-    // A context keeps the constants that it has seen, which may be weights.
-    inference = createContext();
     // A tensor inside a loop cannot be fetched.
     question->unknown = {port};
   }
@@ -161,12 +147,13 @@ PartialShape NodeShapes::of(Port port) {
   for (auto [node, index] : question->unknown)
     fetches.push_back(graph.node(node).name() + ":" + std::to_string(index));
   inferred += question->part.node_size();
-  std::vector<PartialShape> shapes =
-      inferShapes(std::move(question->part), std::move(fetches), *inference);
+  auto shapes =
+      compiler::inferShapes(std::move(question->part), std::move(fetches));
   // Where inference has failed, an earlier node may fare better on its own.
   for (auto [each, shape] : llvm::zip(question->unknown, shapes))
-    if (shape.sizes() || each == port)
-      answers.emplace(each, std::move(shape));
+    if (shape || each == port)
+      answers.emplace(each, shape ? PartialShape(*shape)
+                                  : PartialShape::unknownRank());
   return answers.at(port);
 }
 

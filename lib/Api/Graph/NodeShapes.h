@@ -3,8 +3,6 @@
 #include "kiln/ExecutionEnvironment.h"
 #include "lib/Model/Graph/Graph.h"
 
-#include "mlir/IR/MLIRContext.h"
-
 namespace kiln::graph {
 
 /// Infers the shapes of a growing graph as they are asked for. A question goes
@@ -32,7 +30,6 @@ private:
   const model::Library &library;
   const llvm::StringMap<size_t> &numbers;
   std::map<model::Port, PartialShape> answers;
-  std::shared_ptr<mlir::MLIRContext> context;
   int64_t inferred = 0;
 };
 

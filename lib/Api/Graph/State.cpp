@@ -1,10 +1,11 @@
 #include "lib/Api/Graph/State.h"
 
-#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Api/Graph/Grafting.h"
 #include "lib/Api/Graph/NodeAttributes.h"
 #include "lib/Api/Graph/OperationImpl.h"
+#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Model/Graph/Names.h"
+#include "lib/Model/Graph/NodeCheck.h"
 
 namespace kiln::graph {
 namespace {
@@ -56,7 +57,7 @@ void nameVariable(proto::NodeDef &node) {
 } // namespace
 
 State::State() : library(definition.library()) {
-  definition.mutable_versions()->set_producer(kProducer);
+  definition.mutable_versions()->set_producer(model::kProducer);
 }
 
 void State::checkOwner(const Operation &op) const {
@@ -81,7 +82,7 @@ void State::append(proto::NodeDef node, const Operation &op) {
 }
 
 Operation State::build(const OperationSpec &spec) {
-  checkNodeName(spec.name);
+  model::checkNodeName(spec.name);
   std::lock_guard lock(mutex);
   proto::NodeDef node;
   node.set_name(names.freeName(spec.name));
@@ -101,7 +102,7 @@ Operation State::build(const OperationSpec &spec) {
     }
     setAttributes(node, spec);
     nameVariable(node);
-    verifier.verify(node, types, library);
+    model::checkNode(node, types, library);
   });
   Operation op = describe(node, library);
   append(std::move(node), op);

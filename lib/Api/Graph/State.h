@@ -1,16 +1,13 @@
 #pragma once
 
 #include "kiln/Graph.h"
-#include "lib/Api/Graph/NameTable.h"
 #include "lib/Api/Graph/NodeShapes.h"
-#include "lib/Compiler/Inspector.h"
+#include "lib/Model/Graph/NameTable.h"
+#include "lib/Model/Graph/Writer.h"
 
 #include <mutex>
 
 namespace kiln::graph {
-
-/// The GraphDef version of TensorFlow 2.19.
-constexpr int kProducer = 2129;
 
 /// The contents of a `Graph`, which its sessions share. Thread-safe.
 class State final : public ExecutionEnvironment,
@@ -44,10 +41,9 @@ private:
   mutable std::mutex mutex;
   proto::GraphDef definition;
   model::Library library;
-  NameTable names;
+  model::NameTable names;
   std::vector<Operation> nodes;
   llvm::StringMap<size_t> numbers;
-  NodeVerifier verifier;
   NodeShapes shapes{definition, library, numbers};
 };
 

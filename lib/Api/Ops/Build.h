@@ -7,11 +7,14 @@
 namespace kiln::ops {
 
 struct InputRef {
-  InputRef(const Output &input);
-  InputRef(const std::vector<Output> &inputs);
+  InputRef(const TensorLike &input);
+  InputRef(const TensorLikes &inputs);
 
-  std::span<const Output> tensors;
+  std::span<const TensorLike> tensors;
 };
+
+/// Of two dtypes that numbers have by default, the one that holds both.
+DType wider(DType a, DType b);
 
 class AttrRef {
 public:
@@ -25,6 +28,8 @@ public:
     if (value)
       builder.setAttr(name, read(value));
   }
+  /// The dtype that this gives the attribute `attr`, if any.
+  std::optional<DType> dtypeFor(std::string_view attr) const;
 
 private:
   using Reader = AttrValue (*)(const void *);

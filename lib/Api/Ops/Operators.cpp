@@ -52,13 +52,7 @@ bool isInteger(DType dtype) {
 Output Operand::toOutput(const Ops &ops, DType dtype) const {
   if (const Output *given = tensor())
     return *given;
-  const Tensor &number = std::get<Tensor>(value);
-  // An integer rounds to a float, as it does in C++ and in Python.
-  if (number.dtype() == DType::Int64 && !isInteger(dtype) &&
-      dtype != DType::Bool && dtype != DType::String)
-    return Operand(static_cast<double>(number.values<int64_t>()[0]))
-        .toOutput(ops, dtype);
-  return ops.Const(convertInput(number, dtype));
+  return TensorLike(*this).toOutput(ops, dtype);
 }
 
 Output operator+(const Operand &x, const Operand &y) {

@@ -1,6 +1,10 @@
 #include "kiln/Ops.h"
 
+#include "kiln/EagerSession.h"
+
 namespace kiln {
+
+Ops::Ops() : Ops(EagerSession::getDefault()) {}
 
 Ops Ops::withName(std::string name) const {
   Ops copy = *this;

@@ -1,14 +1,17 @@
 #include "lib/Api/Session/Engine.h"
 
-#include "lib/Model/Formats/FileError.h"
 #include "lib/Api/Session/SavedTables.h"
+#include "lib/Execution/Devices.h"
+#include "lib/Model/Formats/FileError.h"
 
 namespace kiln::session {
 namespace {
 
+using execution::Plan;
 using runtime::Clock;
 
-std::vector<Tensor> runProfiled(const Plan::Match &match, Arguments feeds,
+std::vector<Tensor> runProfiled(const Plan::Match &match,
+                                runtime::Arguments feeds,
                                 runtime::RunContext context,
                                 std::vector<KernelLaunch> &profile) {
   std::vector<runtime::LaunchRecord> records;
@@ -26,26 +29,27 @@ std::vector<Tensor> runProfiled(const Plan::Match &match, Arguments feeds,
 } // namespace
 
 Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
-               std::shared_ptr<runtime::ResourceManager> manager,
-               bool initializes, const std::stop_token &cancellation)
-    : claim(options.device), source(origin, options.model),
-      resources(std::move(manager)),
-      threads(runtime::threadCount(options.threads)),
-      compiler(
-          {*resources, host::FileAccess(options.allowRead, options.allowWrite,
-                                        source.current()->folder())},
-          threads.size(),
-          {.gpu = claim.gpu,
-           .isSoft = options.allowSoftPlacement.value_or(
-               std::holds_alternative<std::string>(origin)),
-           .log = options.logPlacement}),
-      plans(source, compiler, options.shapes, options.maxPrograms),
-      timeout(options.timeout) {
+               Shared shared, bool initializes,
+               const std::stop_token &cancellation)
+    : runner(shared.threads ? shared.threads
+                            : runtime::Runner::startThreads(options.threads),
+             execution::openGpu(options.device), std::move(shared.resources),
+             options.timeout),
+      source(origin, options.model),
+      loader(
+          runner,
+          {options.allowRead, options.allowWrite, source.current()->folder()},
+          {options.logPlacement, options.dumpFolder}),
+      plans(loader, options.maxPrograms), policy(options.shapes),
+      isSoft(options.allowSoftPlacement.value_or(
+          std::holds_alternative<std::string>(origin))) {
+  if (options.maxPrograms < 1)
+    throw Error(Code::InvalidArgument, "maxPrograms must be at least one");
   if (!initializes)
     return;
-  model()->restore(*resources);
+  model()->restore(*state());
   if (!options.model.checkpoint.empty())
-    restoreTables(*model(), resources);
+    restoreTables(*model(), state());
   loadTime = Clock::now() - created;
   try {
     for (const model::Initializer &init : model()->initializers())
@@ -54,6 +58,29 @@ Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
   } catch (const Error &error) {
     throw formats::locate("cannot run the model's init op", error);
   }
+}
+
+std::shared_ptr<Plan> Engine::planFor(const Feeds &feeds,
+                                      const std::vector<std::string> &fetches,
+                                      const std::vector<std::string> &targets) {
+  execution::Key key;
+  key.add(feeds.size());
+  key.add(fetches.size());
+  for (const auto &[name, value] : feeds)
+    key.addText(name);
+  for (const std::string &name :
+       llvm::concat<const std::string>(fetches, targets))
+    key.addText(name);
+  return plans.get(key, [&] {
+    execution::Task task{.model = [this] { return model(); },
+                         .request = {{}, fetches, targets},
+                         .policy = policy,
+                         .usesGpu = true,
+                         .isSoft = isSoft};
+    for (const auto &[name, value] : feeds)
+      task.request.feeds.push_back(model()->describeInput(name));
+    return task;
+  });
 }
 
 std::vector<Tensor> Engine::run(const Feeds &feeds,
@@ -66,15 +93,10 @@ std::vector<Tensor> Engine::run(const Feeds &feeds,
   llvm::SmallVector<const Tensor *, 16> values;
   for (const auto &[name, value] : feeds)
     values.push_back(&value);
-  std::optional<Milliseconds> limit =
-      options.timeout ? options.timeout : timeout;
-  runtime::RunContext context{.threads = threads,
-                              .deadline = runtime::deadlineAfter(limit),
-                              .cancellation = std::move(cancellation)};
+  runtime::RunContext context =
+      runner.begin(std::move(cancellation), options.timeout);
   Plan::Match match =
-      plans.select(feeds, values, fetches, options.targets, context);
-  // The compilation and the run are timed apart.
-  context.deadline = runtime::deadlineAfter(limit);
+      plans.select(*planFor(feeds, fetches, options.targets), values, context);
   if (feedsAreCallers)
     context.feeds = feeds;
   if (context.cancellation.stop_requested())
@@ -85,7 +107,7 @@ std::vector<Tensor> Engine::run(const Feeds &feeds,
 }
 
 SessionStatistics Engine::statistics() const {
-  SessionStatistics statistics = compiler.statistics();
+  SessionStatistics statistics = loader.statistics();
   statistics.loadTime = loadTime;
   statistics.programs = plans.size();
   return statistics;

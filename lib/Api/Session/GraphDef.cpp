@@ -1,8 +1,8 @@
 #include "kiln/GraphDef.h"
 
-#include "lib/Model/Formats/ProtoParsing.h"
 #include "lib/Api/Graph/GraphFormat.h"
 #include "lib/Api/Session/SavedTables.h"
+#include "lib/Model/Formats/ProtoParsing.h"
 
 namespace kiln {
 namespace {

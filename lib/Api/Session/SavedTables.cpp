@@ -1,10 +1,10 @@
 #include "lib/Api/Session/SavedTables.h"
 
-#include "lib/Model/Formats/RawTensor.h"
-#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Api/Graph/MetaGraph.h"
 #include "lib/Api/Graph/State.h"
 #include "lib/Api/Session/Engine.h"
+#include "lib/Model/Formats/RawTensor.h"
+#include "lib/Model/Formats/TensorProto.h"
 
 namespace kiln::session {
 namespace {
@@ -15,7 +15,7 @@ using graph::kTableValues;
 /// A graph of tables, and of ops that export or import their entries.
 class Transfer {
 public:
-  Transfer() { definition.mutable_versions()->set_producer(graph::kProducer); }
+  Transfer() { definition.mutable_versions()->set_producer(model::kProducer); }
 
   void addExport(const proto::NodeDef &table) {
     std::string name = add(graph::exportTable(table), table);
@@ -32,12 +32,12 @@ public:
     if (definition.node().empty())
       return {};
     std::shared_ptr<const model::Model> model =
-        model::loadGraphModel({"graph", "", std::move(definition)}, {});
+        model::modelOf(std::move(definition), "graph");
     return Engine(model,
                   {.threads = 1,
                    .device = DeviceChoice::Cpu,
                    .allowSoftPlacement = true},
-                  std::move(resources))
+                  {std::move(resources)})
         .run(feeds, fetches, {.targets = targets}, {});
   }
 
@@ -91,7 +91,7 @@ std::string keyOf(const model::Graph &graph, const std::string &tensor) {
     return "";
   const auto *keys =
       model::findAttr(graph.node(graph.get(restore.input(1)).node), "value",
-                       proto::AttrValue::kTensor);
+                      proto::AttrValue::kTensor);
   if (!keys || keys->tensor().dtype() != proto::DT_STRING)
     return "";
   Tensor list = formats::toTensor(keys->tensor(), nullptr);
@@ -201,7 +201,7 @@ std::optional<TableNodes> tablesOfSaver(const model::GraphModel &model) {
       ++assignments;
       continue;
     }
-    if (!step.op().starts_with("LookupTableImport") || step.input_size() < 3 ||
+    if (!tf::is(step.op(), tf::Fact::ImportsTable) || step.input_size() < 3 ||
         !graph::isMutableTable(node(step.input(0)).op()))
       return std::nullopt;
     std::string keys = keyOf(graph, step.input(1));

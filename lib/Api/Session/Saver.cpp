@@ -1,15 +1,15 @@
 #include "kiln/Saver.h"
 
 #include "kiln/ObjectGraph.h"
+#include "lib/Api/Graph/GraphFormat.h"
+#include "lib/Api/Graph/MetaGraph.h"
+#include "lib/Api/Graph/State.h"
+#include "lib/Api/Session/SavedTables.h"
 #include "lib/Model/Formats/CheckpointPath.h"
 #include "lib/Model/Formats/CheckpointState.h"
 #include "lib/Model/Formats/Folder.h"
 #include "lib/Model/Freeze/Freeze.h"
-#include "lib/Api/Graph/GraphFormat.h"
-#include "lib/Api/Graph/MetaGraph.h"
-#include "lib/Api/Graph/State.h"
 #include "lib/Model/Graph/Restore.h"
-#include "lib/Api/Session/SavedTables.h"
 
 #include <deque>
 #include <filesystem>
@@ -65,8 +65,7 @@ void addLateState(SaverOptions &options, const graph::State &graph,
                   runtime::ResourceManager &resources) {
   proto::GraphDef definition = graph.snapshot();
   auto hasValue = [&](const proto::NodeDef &node) {
-    auto variable =
-        resources.variable(model::describeVariable(node).spec.name);
+    auto variable = resources.variable(model::describeVariable(node).spec.name);
     std::unique_lock lock = variable->lock();
     return variable->hasValue();
   };

@@ -1,10 +1,10 @@
 #include "kiln/Session.h"
 
 #include "kiln/Graph.h"
-#include "lib/Model/Formats/CheckpointPath.h"
-#include "lib/Execution/Cancellation.h"
 #include "lib/Api/Session/Engine.h"
 #include "lib/Api/Session/SavedTables.h"
+#include "lib/Execution/Cancellation.h"
+#include "lib/Model/Formats/CheckpointPath.h"
 
 namespace kiln {
 
@@ -47,12 +47,15 @@ private:
 
 Session::Session(const std::string &path, const SessionOptions &options)
     : impl(std::make_unique<Impl>(std::make_unique<session::Engine>(
-          path, options, options.resources.value_or(Resources()).manager))) {}
+          path, options,
+          session::Engine::Shared{
+              options.resources.value_or(Resources()).manager}))) {}
 
 Session::Session(const Graph &graph, const SessionOptions &options)
     : impl(std::make_unique<Impl>(std::make_unique<session::Engine>(
           graph.state, options,
-          options.resources.value_or(Resources()).manager))) {}
+          session::Engine::Shared{
+              options.resources.value_or(Resources()).manager}))) {}
 
 Session::Session(Session &&) noexcept = default;
 Session &Session::operator=(Session &&) noexcept = default;
@@ -74,7 +77,7 @@ std::vector<Tensor> Session::run(const Feeds &feeds,
                                  const std::vector<std::string> &fetches,
                                  const RunOptions &options) {
   return impl->whileOpen([&](session::Engine &engine) {
-    return session::withCancellation(
+    return execution::withCancellation(
         impl->closing.get_token(), options.cancellation,
         [&](std::stop_token token) {
           return engine.run(feeds, fetches, options, std::move(token));

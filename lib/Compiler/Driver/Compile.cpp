@@ -1,90 +1,89 @@
 #include "lib/Compiler/Compile.h"
 
-#include "lib/Compiler/Import/EntryFunction.h"
-#include "lib/Execution/Loader.h"
-#include "lib/Compiler/Pipeline/Driver.h"
-#include "lib/Compiler/Driver/PlacementLog.h"
-#include "lib/Compiler/Driver/Slicing.h"
-#include "lib/Compiler/Driver/Specialization.h"
-#include "lib/Compiler/Driver/StateShapes.h"
+#include "lib/Compiler/Codegen/Gpu/Ptx.h"
+#include "lib/Compiler/Driver/Attempt.h"
+#include "lib/Compiler/Objects/Emission.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
+#include "lib/Model/Digest.h"
 
-using namespace mlir;
+#include "llvm/TargetParser/Host.h"
 
-namespace kiln::session {
-using import::entryOf;
+namespace kiln::compiler {
+namespace {
+
+using runtime::Guard;
+
+/// Each failure makes one more feed a constant, or the piece shorter.
+void lowerForFeeds(Attempt &attempt) {
+  while (std::optional<Error> error = attempt.run(/*usesExample=*/true)) {
+    std::vector<Guard::Constant> needed = attempt.neededValues();
+    std::optional<size_t> cut = attempt.requestedCut();
+    if (cut &&
+        (needed.empty() ||
+         !std::ranges::all_of(needed, isShapeLike, &Guard::Constant::value)))
+      attempt.end = cut;
+    else if (!needed.empty())
+      llvm::append_range(attempt.constants, needed);
+    else
+      throw Error(*error);
+  }
+}
+
+/// The example shows which sizes are equal, but must decide nothing else.
+void lowerForAllSizes(Attempt &attempt) {
+  if (attempt.run(/*usesExample=*/true) || !attempt.isGeneral())
+    if (std::optional<Error> error = attempt.run(/*usesExample=*/false))
+      throw Error(error->code(), error->what() + attempt.advice());
+}
+
+} // namespace
+
+runtime::Artifact compile(const model::Model &model,
+                          const model::Request &request,
+                          const Specialization &specialization,
+                          const Target &target, const Workspace &workspace) {
+  Attempt attempt(model, request, specialization, target, workspace);
+  if (specialization.isFinal)
+    lowerForAllSizes(attempt);
+  else
+    lowerForFeeds(attempt);
+  runtime::Artifact artifact = attempt.describe();
+  emit(attempt.module(), {target.cpu, target.gpu, target.isSimulated},
+       workspace, artifact);
+  return artifact;
+}
+
+std::string keyOf(const model::Fingerprint &fingerprint,
+                  const Specialization &specialization, const Target &target) {
+  model::Digest digest;
+  digest.add(fingerprint.digest, specialization.begin, specialization.isFinal,
+             target.cpu, target.gpu, target.isSimulated, target.isSoft,
+             target.isResident, target.threads, target.logsPlacement);
+  if (target.gpu && !target.isSimulated)
+    digest.add(findLibdevice());
+  for (const auto &[example, shape, isConstant] : specialization.feeds)
+    digest.add(example->dtype(), shape, isConstant);
+  return digest.finish();
+}
+
+const std::string &describeHost() {
+  static const std::string description = [] {
+    std::vector<std::string> parts;
+    for (const auto &feature : codegen::Target::hostFeatures())
+      if (feature.second)
+        parts.push_back(feature.first().str());
+    llvm::sort(parts);
+    parts.push_back(llvm::sys::getHostCPUName().str());
+    parts.push_back(std::to_string(codegen::Target::host().cacheBytes));
+    return llvm::join(parts, " ");
+  }();
+  return description;
+}
+
+const std::string &findLibdevice() { return codegen::gpu::findLibdevice(); }
 
 bool isShapeLike(const Tensor &tensor) {
   return transforms::isShapeLike(tensor.dtype(), tensor.size());
 }
 
-std::unique_ptr<Variant> Compiler::compile(const model::Model &model,
-                                           const model::Request &request,
-                                           size_t begin, Arguments feeds,
-                                           ArrayRef<Shape> shapes) {
-  runtime::Clock::time_point start = runtime::Clock::now();
-  std::shared_ptr<MLIRContext> context = createContext();
-
-  PipelineOptions options{placement.gpu != nullptr, placement.isSoft,
-                          placement.isResident};
-  options.threads = threads;
-  std::vector<Guard::Constant> constants;
-  std::optional<size_t> end;
-  // Each failure makes one more argument a constant, or the piece shorter.
-  while (true) {
-    OwningOpRef<ModuleOp> module = model.import(request, *context);
-    if (std::optional<Error> error =
-            advance(*module, Phase::Imported, Phase::Inlined, options))
-      throw Error(*error);
-    Slicer slicer(entryOf(*module));
-    if (begin)
-      slicer.dropBefore(begin);
-    if (end)
-      slicer.dropFrom(*end);
-    Guard guard = specialize(entryOf(*module), feeds, shapes, constants);
-    guard.stateTests = declareStateShapes(*module, environment.resources);
-    std::optional<PlacementLog> log;
-    if (placement.log)
-      log.emplace(*module, options.usesGpu);
-
-    if (std::optional<Error> error =
-            advance(*module, Phase::Inlined, Phase::Planned, options)) {
-      std::vector needed = neededValues(entryOf(*module), guard, feeds);
-      std::optional<size_t> cut = slicer.requestedCut();
-      if (cut &&
-          (needed.empty() ||
-           !std::ranges::all_of(needed, isShapeLike, &Guard::Constant::value)))
-        end = cut;
-      else if (!needed.empty())
-        llvm::append_range(constants, needed);
-      else
-        throw Error(*error);
-      continue;
-    }
-    tighten(guard, entryOf(*module));
-    if (log)
-      llvm::for_each(log->lines(*module), placement.log);
-    runtime::Program program =
-        jit::load(*module, {environment, context, threads, placement.gpu});
-    count(start, program);
-    auto variant =
-        std::make_unique<Variant>(std::move(guard), std::move(program));
-    variant->end = end;
-    return variant;
-  }
-}
-
-void Compiler::count(runtime::Clock::time_point start,
-                     const runtime::Program &program) {
-  std::lock_guard lock(mutex);
-  totals.compileTime += runtime::Clock::now() - start;
-  totals.kernels += std::ssize(program.sites);
-  ++totals.compilations;
-}
-
-SessionStatistics Compiler::statistics() const {
-  std::lock_guard lock(mutex);
-  return totals;
-}
-
-} // namespace kiln::session
+} // namespace kiln::compiler

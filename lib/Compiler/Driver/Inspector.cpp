@@ -1,34 +1,44 @@
 #include "lib/Compiler/Inspector.h"
 
-#include "dialects/tf/TF.h"
-#include "lib/Compiler/Import/NodeImporter.h"
+#include "lib/Compiler/Driver/Contexts.h"
+#include "lib/Compiler/Import/EntryFunction.h"
+#include "lib/Compiler/Import/Import.h"
+#include "lib/Compiler/Pipeline/Driver.h"
+#include "lib/Model/GraphModel.h"
 
-namespace kiln::graph {
+using namespace mlir;
 
-NodeVerifier::NodeVerifier() : context(mlir::MLIRContext::Threading::DISABLED) {
-  context.disableMultithreading();
-  context.loadDialect<tf::TFDialect>();
-  context.printOpOnDiagnostic(false);
+namespace kiln::compiler {
+
+std::vector<std::optional<Shape>>
+inferShapes(proto::GraphDef graph, std::vector<std::string> fetches) {
+  std::vector<std::optional<Shape>> shapes(fetches.size());
+  auto model = model::modelOf(std::move(graph), "graph");
+  BorrowedContext context;
+  OwningOpRef<ModuleOp> module = import::importRequest(
+      *model, {model->inputs(), std::move(fetches)}, *context);
+  context.note(*module);
+  import::dropUnusedArguments(import::entryOf(*module));
+  import::updateType(import::entryOf(*module));
+  if (std::optional<Error> error = kiln::inferShapes(*module)) {
+    if (error->code() == Code::InvalidArgument)
+      throw Error(*error);
+    return shapes;
+  }
+  for (auto [shape, type] :
+       llvm::zip(shapes, import::entryOf(*module).getResultTypes()))
+    shape = import::specOf("", type).shape;
+  return shapes;
 }
 
-void NodeVerifier::verify(const proto::NodeDef &node,
-                          llvm::ArrayRef<proto::DataType> inputs,
-                          const model::Library &library) {
-  // The context would keep a copy of the value for good.
-  if (node.op() == "Const" && node.attr().count("value"))
-    return;
-  if (const tf::OpDef *def = tf::findOpDef(node.op()))
-    for (const tf::AttrDef &attr : def->attrs)
-      for (llvm::StringRef function : model::functionsIn(node, attr))
-        library.get(function);
-
-  mlir::Block block;
-  mlir::OpBuilder builder(&context);
-  builder.setInsertionPointToEnd(&block);
-  import::NodeImporter importer(builder, library, nullptr);
-  for (proto::DataType type : inputs)
-    block.addArgument(importer.tensorType(type), builder.getUnknownLoc());
-  importer.import(node, block.getArguments());
+std::string printImported(const model::Model &model,
+                          const model::Request &request) {
+  std::shared_ptr<MLIRContext> context = createContext();
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  import::importRequest(model, request, *context)
+      ->print(stream, OpPrintingFlags().enableDebugInfo());
+  return text;
 }
 
-} // namespace kiln::graph
+} // namespace kiln::compiler

@@ -1,15 +1,14 @@
 #include "lib/Compiler/Driver/PlacementLog.h"
 
 #include "dialects/exec/Exec.h"
-#include "dialects/tf/TF.h"
+#include "dialects/tf/ControlFlowOps.h"
 #include "lib/Compiler/Import/EntryFunction.h"
-#include "lib/Compiler/Objects/Compilation.h"
 
 #include <set>
 
 using namespace mlir;
 
-namespace kiln::session {
+namespace kiln::compiler {
 namespace {
 
 const char *nameOfDevice(bool isGpu) {
@@ -35,14 +34,16 @@ std::string describe(exec::TransferOp transfer) {
 PlacementLog::PlacementLog(ModuleOp module, bool usesGpu) {
   // Functions repeat their names, and a copy of one may be placed apart.
   std::set<Node> seen;
-  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+  import::entryOf(module).walk<WalkOrder::PreOrder>([&](Operation *op) {
     StringRef name = tf::nodeName(op);
     if (name.empty() || op->hasTrait<OpTrait::IsTerminator>())
       return;
     bool givesStrings = llvm::is_contained(
         llvm::map_range(op->getResultTypes(), tf::dtypeOf), DType::String);
-    StringRef type = op->getName().stripDialect();
-    type.consume_back("Region");
+    StringRef type = isa<tf::WhileRegionOp>(op)  ? "While"
+                     : isa<tf::IfRegionOp>(op)   ? "If"
+                     : isa<tf::CaseRegionOp>(op) ? "Case"
+                                                 : op->getName().stripDialect();
     Node node{name.str(), type.str(),
               !usesGpu || givesStrings || op->hasAttr(exec::kCpuAttr)};
     if (seen.insert(node).second)
@@ -56,7 +57,7 @@ std::vector<std::string> PlacementLog::lines(ModuleOp module) const {
   module.walk([&](Operation *op) {
     auto launch = dyn_cast<exec::LaunchOp>(op);
     if (launch || isa<exec::HostCallOp>(op))
-      for (const std::string &name : jit::nodesOf(op))
+      for (const std::string &name : tf::nodesOf(op))
         onGpu[name] |=
             launch && exec::isOnGpu(kernels.lookup(launch.getKernel()));
   });
@@ -74,4 +75,4 @@ std::vector<std::string> PlacementLog::lines(ModuleOp module) const {
   return lines;
 }
 
-} // namespace kiln::session
+} // namespace kiln::compiler

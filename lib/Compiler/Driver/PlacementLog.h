@@ -2,7 +2,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
-namespace kiln::session {
+namespace kiln::compiler {
 
 /// Says where the nodes of a program have come to run.
 class PlacementLog {
@@ -25,4 +25,4 @@ private:
   std::vector<Node> nodes;
 };
 
-} // namespace kiln::session
+} // namespace kiln::compiler

@@ -10,7 +10,7 @@
 
 using namespace mlir;
 
-namespace kiln::session {
+namespace kiln::compiler {
 namespace {
 
 /// Whether each piece that needs the op can have one of its own.
@@ -79,4 +79,4 @@ void Slicer::dropFrom(size_t position) {
   import::updateType(function);
 }
 
-} // namespace kiln::session
+} // namespace kiln::compiler

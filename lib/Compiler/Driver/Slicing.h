@@ -6,7 +6,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-namespace kiln::session {
+namespace kiln::compiler {
 
 /// Cuts an inlined function. A position counts the ops that it had at first.
 class Slicer {
@@ -31,4 +31,4 @@ private:
   size_t begin = 0;
 };
 
-} // namespace kiln::session
+} // namespace kiln::compiler

@@ -5,11 +5,11 @@
 #include "lib/Compiler/Import/Constants.h"
 #include "lib/Compiler/Import/EntryFunction.h"
 #include "lib/Compiler/Lowering/EntryAttributes.h"
-#include "runtime/Borrowed.h"
+#include "lib/Compiler/Objects/Formulas.h"
 
 using namespace mlir;
 
-namespace kiln::session {
+namespace kiln::compiler {
 namespace {
 
 void replaceWithConstant(BlockArgument argument, const Tensor &tensor) {
@@ -29,27 +29,36 @@ void replaceWithConstant(BlockArgument argument, const Tensor &tensor) {
 
 } // namespace
 
-Guard specialize(func::FuncOp entry, Arguments feeds, ArrayRef<Shape> shapes,
-                 std::vector<Guard::Constant> constants) {
-  Guard guard{.constants = std::move(constants)};
+runtime::Guard specialize(func::FuncOp entry,
+                          ArrayRef<Specialization::Feed> feeds,
+                          std::vector<runtime::Guard::Constant> constants) {
+  runtime::Guard guard{.constants = std::move(constants)};
   for (const auto &[feed, value] : guard.constants)
     replaceWithConstant(entry.getArgument(feed), value);
 
   MLIRContext *context = entry.getContext();
   SmallVector<int64_t> example;
-  for (auto [i, feed] : llvm::enumerate(import::dropUnusedArguments(entry))) {
-    const Tensor &tensor = *feeds[feed];
+  for (auto [i, number] : llvm::enumerate(import::dropUnusedArguments(entry))) {
+    const Specialization::Feed &feed = feeds[number];
+    if (!feed.shape) {
+      std::string name =
+          entry.getArgAttrOfType<StringAttr>(i, tf::kNameAttr).str();
+      throw Error(Code::InvalidArgument,
+                  "the rank of input '" + name +
+                      "' is unknown; give it with --shape, as in '" + name +
+                      "=[?,3]'");
+    }
     Dims dims;
-    for (auto [size, fed] : llvm::zip(shapes[feed], tensor.shape())) {
+    for (auto [size, fed] : llvm::zip(*feed.shape, feed.example->shape())) {
       dims.push_back(size < 0 ? Dim::size(example.size()) : size);
       if (size < 0)
         example.push_back(fed);
     }
     entry.getArgument(i).setType(
-        import::typeOf({"", tensor.dtype(), shapes[feed]}, context));
+        import::typeOf({"", feed.example->dtype(), feed.shape}, context));
     entry.setArgAttr(i, lowering::kDimsAttr,
                      prim::DimsAttr::get(context, dims));
-    guard.arguments.push_back({feed, std::move(dims)});
+    guard.arguments.push_back({number});
   }
   import::updateType(entry);
   entry->setAttr(lowering::kExampleAttr,
@@ -58,25 +67,17 @@ Guard specialize(func::FuncOp entry, Arguments feeds, ArrayRef<Shape> shapes,
   return guard;
 }
 
-void tighten(Guard &guard, func::FuncOp entry) {
+void tighten(runtime::Guard &guard, func::FuncOp entry) {
   for (auto [i, argument] : llvm::enumerate(guard.arguments))
-    argument.shape =
-        Dims(entry.getArgAttrOfType<prim::DimsAttr>(i, lowering::kDimsAttr)
-                 .getValue());
+    for (const Dim &size :
+         entry.getArgAttrOfType<prim::DimsAttr>(i, lowering::kDimsAttr)
+             .getValue())
+      argument.sizes.push_back(size.isConstant() ? size.constant()
+                                                 : ~size.asAtom()->id);
   if (auto zeros =
           entry->getAttrOfType<prim::DimsAttr>(lowering::kAssumptionsAttr))
-    guard.assumptions = Dims(zeros.getValue());
+    for (const Dim &zero : zeros.getValue())
+      guard.assumptions.push_back(toFormula(zero));
 }
 
-std::vector<Guard::Constant> neededValues(func::FuncOp entry,
-                                          const Guard &guard, Arguments feeds) {
-  std::vector<Guard::Constant> needed;
-  for (auto [i, argument] : llvm::enumerate(guard.arguments))
-    if (entry.getArgAttr(i, lowering::kNeedsValueAttr))
-      needed.push_back({argument.feed, runtime::toHost(*feeds[argument.feed])});
-  for (Guard::Constant &constant : needed)
-    runtime::stopBorrowing(constant.value);
-  return needed;
-}
-
-} // namespace kiln::session
+} // namespace kiln::compiler

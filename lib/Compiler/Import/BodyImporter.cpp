@@ -10,26 +10,26 @@ using namespace mlir;
 
 namespace kiln::import {
 
-Role BodyImporter::roleAt(Port port) const {
+model::Role BodyImporter::roleAt(model::Port port) const {
   return port.isArgument() || given.contains(port)
-             ? Role::None
-             : roleOf(body.graph.node(port.node));
+             ? model::Role::None
+             : model::roleOf(body.graph.node(port.node));
 }
 
 Location BodyImporter::locationOf(const Step &step) const {
   return NameLoc::get(builder.getStringAttr(nodeOf(step).name()));
 }
 
-Guarded BodyImporter::at(Port port) const {
+Guarded BodyImporter::at(model::Port port) const {
   if (auto found = given.find(port); found != given.end())
     return {found->second};
   const std::optional<Imported> &source = imported[port.node];
   if (!source)
     throw Error(Code::Unimplemented,
-                describe(body.graph.node(port.node)) +
+                model::describe(body.graph.node(port.node)) +
                     " cannot be used in this part of its loop");
   if (port.index >= source->outputs.size())
-    throw Error(Code::OutOfRange, describe(body.graph.node(port.node)) +
+    throw Error(Code::OutOfRange, model::describe(body.graph.node(port.node)) +
                                       " has no output " +
                                       std::to_string(port.index));
   return source->outputs[port.index];
@@ -37,9 +37,9 @@ Guarded BodyImporter::at(Port port) const {
 
 Guard BodyImporter::guardOf(const Step &step) const {
   Guard guard;
-  for (Port input : step.inputs)
+  for (model::Port input : step.inputs)
     guard = conjoin(guard, at(input).guard);
-  for (Port control : step.controls)
+  for (model::Port control : step.controls)
     if (!control.isArgument() && imported[control.node])
       guard = conjoin(guard, imported[control.node]->guard);
   return guard;
@@ -57,7 +57,7 @@ void BodyImporter::importOp(const Step &step, GuardedBlock &block) {
   // A constant stays outside branches, where any of them can fold it.
   block.enter(nodeOf(step).op() == "Const" ? Guard() : guard, locationOf(step));
   Values operands = llvm::map_to_vector(
-      step.inputs, [&](Port port) { return at(port).value; });
+      step.inputs, [&](model::Port port) { return at(port).value; });
   define(step, importer.import(nodeOf(step), operands)->getResults(), guard);
 }
 
@@ -73,8 +73,8 @@ void BodyImporter::importSwitch(const Step &step, GuardedBlock &block) {
 }
 
 void BodyImporter::importMerge(const Step &step, GuardedBlock &block) {
-  auto inputs =
-      llvm::map_to_vector(step.inputs, [&](Port port) { return at(port); });
+  auto inputs = llvm::map_to_vector(step.inputs,
+                                    [&](model::Port port) { return at(port); });
   if (!llvm::all_equal(llvm::map_range(inputs, [](const Guarded &input) {
         return getElementTypeOrSelf(input.value);
       })))
@@ -85,27 +85,27 @@ void BodyImporter::importMerge(const Step &step, GuardedBlock &block) {
 
 void BodyImporter::importStep(const Step &step, GuardedBlock &block) {
   runtime::StopScope::poll();
-  Role role = roleOf(nodeOf(step));
-  if (role == Role::Exit) {
+  model::Role role = model::roleOf(nodeOf(step));
+  if (role == model::Role::Exit) {
     if (!imported[step.node])
       importLoop(frames.loopOf(step), block);
     return;
   }
-  atNode(nodeOf(step), [&] {
-    if (role == Role::None)
+  model::atNode(nodeOf(step), [&] {
+    if (role == model::Role::None)
       return importOp(step, block);
-    if (role == Role::Switch)
+    if (role == model::Role::Switch)
       return importSwitch(step, block);
-    if (role == Role::Merge)
+    if (role == model::Role::Merge)
       return importMerge(step, block);
-    if (role != Role::Trigger)
+    if (role != model::Role::Trigger)
       return define(step, at(step.inputs[0]).value, guardOf(step));
     block.close();
     define(step, {}, {});
   });
 }
 
-Value BodyImporter::requireLive(Port port, GuardedBlock &block) {
+Value BodyImporter::requireLive(model::Port port, GuardedBlock &block) {
   auto [value, guard] = at(port);
   if (guard.empty())
     return value;
@@ -122,14 +122,14 @@ Value BodyImporter::requireLive(Port port, GuardedBlock &block) {
 
 void BodyImporter::run() {
   GuardedBlock block(builder);
-  for (Frame::Step step : frames.root().steps)
+  for (model::Frame::Step step : frames.root().steps)
     importStep(*step, block);
 
   Values results;
-  for (Port port : body.results) {
+  for (model::Port port : body.results) {
     if (&frames.frameOf(port) != &frames.root() && !given.contains(port))
       throw Error(Code::InvalidArgument,
-                  describe(body.graph.node(port.node)) +
+                  model::describe(body.graph.node(port.node)) +
                       " is inside a loop, so it cannot be fetched");
     results.push_back(requireLive(port, block));
   }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "lib/Model/Graph/Frames.h"
 #include "lib/Compiler/Import/GuardedBlock.h"
 #include "lib/Compiler/Import/NodeImporter.h"
+#include "lib/Model/Graph/Frames.h"
 #include "lib/Model/Graph/Pruning.h"
 
 namespace kiln::import {
@@ -12,8 +12,9 @@ namespace kiln::import {
 class BodyImporter {
 public:
   /// `given` has the values of the feeds, or of the function's arguments.
-  BodyImporter(const Body &body, mlir::OpBuilder &builder,
-               NodeImporter &importer, const std::map<Port, mlir::Value> &given)
+  BodyImporter(const model::Body &body, mlir::OpBuilder &builder,
+               NodeImporter &importer,
+               const std::map<model::Port, mlir::Value> &given)
       : body(body), builder(builder), importer(importer), given(given),
         frames(body.graph, body.schedule), imported(body.graph.size()) {}
 
@@ -21,7 +22,7 @@ public:
   void run();
 
 private:
-  using Step = Schedule::Step;
+  using Step = model::Schedule::Step;
   using Values = llvm::SmallVector<mlir::Value>;
 
   struct Imported {
@@ -33,20 +34,20 @@ private:
   /// The nodes that carry one value round a loop.
   struct Carried {
     int merge;
-    Port initial, next;
+    model::Port initial, next;
   };
 
   const proto::NodeDef &nodeOf(const Step &step) const {
     return body.graph.node(step.node);
   }
-  Role roleAt(Port port) const;
+  model::Role roleAt(model::Port port) const;
   mlir::Location locationOf(const Step &step) const;
-  Guarded at(Port port) const;
+  Guarded at(model::Port port) const;
   Guard guardOf(const Step &step) const;
   void define(const Step &step, mlir::ValueRange values, const Guard &guard);
 
   /// The value of a port, after failing the run if it is dead.
-  mlir::Value requireLive(Port port, GuardedBlock &block);
+  mlir::Value requireLive(model::Port port, GuardedBlock &block);
 
   void importStep(const Step &step, GuardedBlock &block);
   void importOp(const Step &step, GuardedBlock &block);
@@ -54,19 +55,19 @@ private:
   void importMerge(const Step &step, GuardedBlock &block);
 
   // In LoopImporter.cpp.
-  void importLoop(const Frame &loop, GuardedBlock &outer);
-  llvm::SmallVector<Carried> carriedBy(const Frame &loop) const;
+  void importLoop(const model::Frame &loop, GuardedBlock &outer);
+  llvm::SmallVector<Carried> carriedBy(const model::Frame &loop) const;
   size_t positionOf(const Step &exit, llvm::ArrayRef<Carried> carried) const;
   bool isLoopSwitch(const Step &step) const;
-  void importRegion(const Frame &loop, llvm::ArrayRef<Carried> carried,
+  void importRegion(const model::Frame &loop, llvm::ArrayRef<Carried> carried,
                     mlir::Region &region, bool isBody,
-                    llvm::ArrayRef<Port> results);
+                    llvm::ArrayRef<model::Port> results);
 
-  const Body &body;
+  const model::Body &body;
   mlir::OpBuilder &builder;
   NodeImporter &importer;
-  const std::map<Port, mlir::Value> &given;
-  Frames frames;
+  const std::map<model::Port, mlir::Value> &given;
+  model::Frames frames;
   /// By the number of their node.
   std::vector<std::optional<Imported>> imported;
 };

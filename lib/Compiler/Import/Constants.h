@@ -19,4 +19,7 @@ mlir::ElementsAttr toElementsAttr(const proto::TensorProto &message,
                                   llvm::StringRef name,
                                   mlir::MLIRContext *context);
 
+/// A copy of the elements of a constant. Throws `Error`.
+Tensor toTensor(mlir::ElementsAttr elements);
+
 } // namespace kiln::import

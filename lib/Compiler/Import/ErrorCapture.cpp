@@ -1,5 +1,7 @@
 #include "lib/Compiler/Import/ErrorCapture.h"
 
+#include "dialects/tf/TF.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -15,9 +17,9 @@ void ErrorCapture::record(const Diagnostic &diagnostic) {
     return;
   text = diagnostic.str();
   Location location = diagnostic.getLocation();
-  if (auto name = location->findInstanceOf<NameLoc>()) {
-    std::string node = "'" + name.getName().str() + "'";
-    if (!StringRef(text).contains(node))
+  if (StringRef name = tf::nodeName(location); !name.empty()) {
+    std::string node = "'" + name.str() + "'";
+    if (!tf::isUnnamed(name) && !StringRef(text).contains(node))
       place = "node " + node + ": ";
   } else if (auto file = location->findInstanceOf<FileLineColLoc>()) {
     place = llvm::formatv("{0}:{1}:{2}: ", file.getFilename().getValue(),

@@ -1,19 +1,19 @@
 #include "lib/Compiler/Import/MlirModel.h"
 
-#include "dialects/tf/TF.h"
+#include "dialects/tf/VariableOps.h"
+#include "lib/Compiler/Import/Constants.h"
 #include "lib/Compiler/Import/EntryFunction.h"
-#include "lib/Compiler/Import/ErrorCapture.h"
-#include "lib/Model/Graph/Names.h"
+#include "lib/Compiler/Import/Parsing.h"
 #include "lib/Compiler/Pipeline/Driver.h"
-
-#include "mlir/Parser/Parser.h"
+#include "lib/Model/Digest.h"
+#include "lib/Model/Formats/Checkpoint.h"
+#include "lib/Model/Formats/CheckpointPath.h"
+#include "lib/Model/Graph/Names.h"
 
 using namespace mlir;
 
-namespace kiln::session {
+namespace kiln::import {
 namespace {
-
-using import::entryOf;
 
 std::string nameOr(StringAttr name, StringRef stem, size_t number) {
   return name ? name.str() : stem.str() + std::to_string(number);
@@ -25,33 +25,16 @@ void eraseDeadOps(Block &block) {
       op.erase();
 }
 
-class MlirModel : public model::Model {
-public:
-  MlirModel(std::string path, std::string source);
+std::string nameOfInitializer(size_t number) {
+  return "initializer_" + std::to_string(number);
+}
 
-  const std::vector<TensorSpec> &inputs() const override { return arguments; }
-  const std::vector<TensorSpec> &outputs() const override { return results; }
-  TensorSpec describeInput(const std::string &name) const override {
-    return arguments[find(name, arguments, "input")];
-  }
-  OwningOpRef<ModuleOp> import(const model::Request &request,
-                               MLIRContext &context) const override;
+} // namespace
 
-private:
-  OwningOpRef<ModuleOp> parse(MLIRContext &context) const;
-  void declare(std::vector<TensorSpec> &specs, std::string name, Type type);
-  size_t find(const std::string &name, ArrayRef<TensorSpec> specs,
-              StringRef what) const;
-  void selectResults(func::FuncOp entry, ArrayRef<std::string> fetches) const;
-  void selectArguments(func::FuncOp entry, ArrayRef<TensorSpec> feeds) const;
-
-  std::string path;
-  std::string source;
-  std::vector<TensorSpec> arguments, results;
-};
-
-MlirModel::MlirModel(std::string path, std::string source)
-    : path(std::move(path)), source(std::move(source)) {
+MlirModel::MlirModel(std::string path, std::string source,
+                     std::string checkpoint)
+    : path(std::move(path)), source(std::move(source)),
+      checkpoint(std::move(checkpoint)) {
   std::shared_ptr<MLIRContext> context = createContext();
   OwningOpRef<ModuleOp> module = parse(*context);
   func::FuncOp entry = entryOf(*module);
@@ -63,65 +46,61 @@ MlirModel::MlirModel(std::string path, std::string source)
     auto name = entry.getResultAttrOfType<StringAttr>(i, tf::kNameAttr);
     declare(results, nameOr(name, "result", i), type);
   }
-}
-
-constexpr size_t kMaxNesting = 256;
-
-/// MLIR's parser recurses, and has no limit of its own.
-bool isNestedTooDeeply(StringRef text) {
-  std::string open;
-  for (size_t i = 0; i < text.size() && open.size() <= kMaxNesting; ++i) {
-    if (text.substr(i).starts_with("//")) {
-      i = std::min(text.find_first_of("\r\n", i), text.size());
-    } else if (text[i] == '"') {
-      for (++i; i < text.size() && text[i] != '"';)
-        i += text[i] == '\\' ? 2 : 1;
-    } else if (StringRef("([{<").contains(text[i])) {
-      open += text[i];
-    } else if (text[i] == '>') {
-      if (open.ends_with('<') && text[i - 1] != '-')
-        open.pop_back();
-    } else if (StringRef(")]}").contains(text[i])) {
-      // A "<" that is still open was a comparison.
-      open.erase(std::min(open.find_last_not_of('<'), open.size()));
-    }
+  for (auto op : module->getOps<tf::InitialValueOp>()) {
+    const Tensor &value = initialValues.emplace_back(toTensor(op.getValue()));
+    saved.push_back({{op.getVariable().str(), value.dtype(), value.shape()},
+                     op.getKey().value_or(op.getVariable()).str()});
   }
-  return open.size() > kMaxNesting;
-}
-
-/// Lowered ops address memory unchecked, so they are code rather than data.
-void refuseLoweredOps(ModuleOp module, const std::string &path) {
-  if (std::getenv("TFKILN_TRUST_MLIR"))
-    return;
-  Operation *found = nullptr;
-  module.getBodyRegion().walk([&](Operation *op) {
-    if (!isa<func::FuncOp, func::CallOp, func::ReturnOp>(op) &&
-        !isa_and_nonnull<tf::TFDialect>(op->getDialect()))
-      found = op;
-  });
-  if (found)
-    throw Error(Code::PermissionDenied,
-                path + ": '" + found->getName().getStringRef().str() +
-                    "' is not a TensorFlow op, and nothing checks that it is "
-                    "safe; if you trust the file, set TFKILN_TRUST_MLIR=1");
+  numInitializers = llvm::range_size(module->getOps<ModuleOp>());
 }
 
 OwningOpRef<ModuleOp> MlirModel::parse(MLIRContext &context) const {
-  if (isNestedTooDeeply(source))
-    throw Error(Code::InvalidArgument,
-                path + ": its brackets are nested more than " +
-                    std::to_string(kMaxNesting) + " deep");
-  import::ErrorCapture capture(context);
-  auto module = parseSourceString<ModuleOp>(source, &context, path);
-  if (!module)
-    throw Error(Code::InvalidArgument, capture.message());
-  refuseLoweredOps(*module, path);
-  func::FuncOp entry = entryOf(*module);
-  if (!entry || !entry.getBody().hasOneBlock() ||
-      !isa<func::ReturnOp>(entry.front().back()))
-    throw Error(Code::InvalidArgument,
-                path + ": there is no 'func.func @main' of one block to run");
-  return module;
+  return parseModel(path, source, context);
+}
+
+model::Fingerprint MlirModel::fingerprint(const model::Request &request) const {
+  // The path is part of each location, which errors may quote.
+  return {model::Digest()
+              .add(path, source, model::namesOf(request.feeds), request.fetches,
+                   request.targets)
+              .finish()};
+}
+
+void MlirModel::restore(runtime::ResourceManager &resources) const {
+  std::vector<Tensor> values = initialValues;
+  if (!checkpoint.empty()) {
+    if (saved.empty())
+      throw Error(Code::InvalidArgument,
+                  path + ": no tf.InitialValue says which variables a "
+                         "checkpoint would restore");
+    formats::Checkpoint given(formats::findCheckpointPrefix(checkpoint));
+    for (auto [variable, value] : llvm::zip(saved, values))
+      value = given.read(variable.key);
+  }
+  for (auto [each, value] : llvm::zip(saved, values)) {
+    std::shared_ptr variable = resources.variable(each.spec.name);
+    std::unique_lock lock = variable->lock();
+    variable->assign(value);
+  }
+}
+
+std::vector<model::Initializer> MlirModel::initializers() const {
+  std::vector<model::Initializer> steps(numInitializers);
+  for (auto [number, step] : llvm::enumerate(steps))
+    step.target = nameOfInitializer(number);
+  return steps;
+}
+
+std::vector<formats::CheckpointEntry>
+MlirModel::snapshot(runtime::ResourceManager &resources) const {
+  llvm::StringMap<StringRef> keys;
+  for (const model::SavedVariable &variable : saved)
+    keys[variable.spec.name] = variable.key;
+  std::vector<formats::CheckpointEntry> entries = Model::snapshot(resources);
+  for (formats::CheckpointEntry &entry : entries)
+    if (auto found = keys.find(entry.key); found != keys.end())
+      entry.key = found->second;
+  return entries;
 }
 
 void MlirModel::declare(std::vector<TensorSpec> &specs, std::string name,
@@ -132,7 +111,7 @@ void MlirModel::declare(std::vector<TensorSpec> &specs, std::string name,
   if (llvm::is_contained(model::namesOf(specs), name))
     throw Error(Code::InvalidArgument,
                 path + ": @main uses the name '" + name + "' twice");
-  specs.push_back(import::specOf(std::move(name), type));
+  specs.push_back(specOf(std::move(name), type));
 }
 
 size_t MlirModel::find(const std::string &name, ArrayRef<TensorSpec> specs,
@@ -179,26 +158,27 @@ void MlirModel::selectArguments(func::FuncOp entry,
 
 OwningOpRef<ModuleOp> MlirModel::import(const model::Request &request,
                                         MLIRContext &context) const {
-  if (!request.targets.empty())
+  OwningOpRef<ModuleOp> module = parse(context);
+  if (!request.targets.empty()) {
+    for (auto [number, inner] : llvm::enumerate(module->getOps<ModuleOp>()))
+      if (request.targets == std::vector{nameOfInitializer(number)} &&
+          request.feeds.empty() && request.fetches.empty())
+        return ModuleOp(inner).clone();
     throw Error(Code::NotFound, path + ": an MLIR model has no node such as '" +
                                     request.targets.front() +
                                     "'; all of @main runs");
-  OwningOpRef<ModuleOp> module = parse(context);
+  }
+  for (Operation &op : llvm::make_early_inc_range(module->getOps()))
+    if (isa<ModuleOp, tf::InitialValueOp>(op))
+      op.erase();
   func::FuncOp entry = entryOf(*module);
   selectResults(entry, request.fetches);
   selectArguments(entry, request.feeds);
   entry.removeArgAttrsAttr();
   entry.removeResAttrsAttr();
-  import::updateType(entry);
-  import::nameInterface(entry, model::namesOf(request.feeds), request.fetches);
+  updateType(entry);
+  nameInterface(entry, model::namesOf(request.feeds), request.fetches);
   return module;
 }
 
-} // namespace
-
-std::unique_ptr<model::Model> loadMlirModel(std::string path,
-                                             std::string source) {
-  return std::make_unique<MlirModel>(std::move(path), std::move(source));
-}
-
-} // namespace kiln::session
+} // namespace kiln::import

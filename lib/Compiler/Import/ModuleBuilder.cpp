@@ -14,17 +14,17 @@ namespace {
 /// Builds the function for one body, at the end of a module.
 class FunctionBuilder {
 public:
-  FunctionBuilder(const Body &body, ModuleOp module,
+  FunctionBuilder(const model::Body &body, ModuleOp module,
                   std::shared_ptr<const void> owner)
       : body(body), builder(OpBuilder::atBlockEnd(module.getBody())),
         importer(builder, body.graph.library(), std::move(owner)) {}
 
-  void buildEntry(const Request &request, ArrayRef<Port> feeds) {
+  void buildEntry(const model::Request &request, ArrayRef<model::Port> feeds) {
     begin(kEntryName);
     for (auto [port, feed] : llvm::zip(feeds, request.feeds))
       addArgument(port, typeOf(feed, builder.getContext()));
     finish();
-    nameInterface(function, namesOf(request.feeds), request.fetches);
+    nameInterface(function, model::namesOf(request.feeds), request.fetches);
   }
 
   void buildCallee() {
@@ -32,11 +32,13 @@ public:
     begin(importer.symbolFor(signature.name()));
     function.setPrivate();
     int number = 0;
-    for (proto::DataType type : dataTypesOf(signature.input_arg()))
-      addArgument({Port::kArgument, number++}, importer.tensorType(type));
+    for (proto::DataType type : model::dataTypesOf(signature.input_arg()))
+      addArgument({model::Port::kArgument, number++},
+                  importer.tensorType(type));
     finish();
-    for (auto [result, type] : llvm::zip(function.getResultTypes(),
-                                         dataTypesOf(signature.output_arg())))
+    for (auto [result, type] :
+         llvm::zip(function.getResultTypes(),
+                   model::dataTypesOf(signature.output_arg())))
       if (Type declared = importer.tensorType(type); result != declared)
         throw Error(Code::InvalidArgument,
                     "it returns " + tf::dtypeName(result) +
@@ -50,7 +52,7 @@ private:
     builder.setInsertionPointToStart(function.addEntryBlock());
   }
 
-  void addArgument(Port port, Type type) {
+  void addArgument(model::Port port, Type type) {
     arguments[port] = function.front().addArgument(type, function.getLoc());
   }
 
@@ -59,23 +61,24 @@ private:
     updateType(function);
   }
 
-  const Body &body;
+  const model::Body &body;
   OpBuilder builder;
   NodeImporter importer;
   func::FuncOp function;
-  std::map<Port, Value> arguments;
+  std::map<model::Port, Value> arguments;
 };
 
 } // namespace
 
-OwningOpRef<ModuleOp> buildModule(const PrunedGraph &graph,
-                                  const Request &request, ArrayRef<Port> feeds,
+OwningOpRef<ModuleOp> buildModule(const model::PrunedGraph &graph,
+                                  const model::Request &request,
+                                  ArrayRef<model::Port> feeds,
                                   const std::shared_ptr<const void> &owner,
                                   MLIRContext &context) {
   context.loadDialect<func::FuncDialect, tf::TFDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
   FunctionBuilder(graph.main(), *module, owner).buildEntry(request, feeds);
-  for (const Body &body : graph.functions())
+  for (const model::Body &body : graph.functions())
     body.within([&] { FunctionBuilder(body, *module, owner).buildCallee(); });
   return module;
 }

@@ -3,10 +3,12 @@
 #include "dialects/tf/ControlFlowOps.h"
 #include "dialects/tf/Devices.h"
 #include "dialects/tf/VariableOps.h"
-#include "lib/Model/Formats/TensorProto.h"
 #include "lib/Compiler/Import/Constants.h"
 #include "lib/Compiler/Import/EntryFunction.h"
 #include "lib/Compiler/Import/ErrorCapture.h"
+#include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/Graph/NodeCheck.h"
+#include "runtime/Names.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -17,42 +19,11 @@ namespace {
 
 using proto::AttrValue;
 
-AttrValue::ValueCase storageOf(tf::AttrDef::Kind kind) {
-  switch (kind) {
-  case tf::AttrDef::Bool:
-    return AttrValue::kB;
-  case tf::AttrDef::Int:
-    return AttrValue::kI;
-  case tf::AttrDef::Float:
-    return AttrValue::kF;
-  case tf::AttrDef::String:
-    return AttrValue::kS;
-  case tf::AttrDef::Type:
-    return AttrValue::kType;
-  case tf::AttrDef::Shape:
-    return AttrValue::kShape;
-  case tf::AttrDef::Tensor:
-    return AttrValue::kTensor;
-  case tf::AttrDef::Function:
-    return AttrValue::kFunc;
-  default:
-    return AttrValue::kList;
-  }
-}
-
-void checkInputCount(size_t expected, size_t given) {
-  if (expected != given)
-    throw Error(Code::InvalidArgument,
-                "it takes " + std::to_string(expected) +
-                    (expected == 1 ? " input" : " inputs") + ", but has " +
-                    std::to_string(given));
-}
-
 Attribute segmentSizes(const proto::NodeDef &node, ArrayRef<tf::ArgDef> args,
                        Builder &builder) {
   return builder.getDenseI32ArrayAttr(
       llvm::map_to_vector(args, [&](const tf::ArgDef &arg) {
-        return static_cast<int32_t>(dataTypesOf(node, arg).size());
+        return static_cast<int32_t>(model::dataTypesOf(node, arg).size());
       }));
 }
 
@@ -84,18 +55,21 @@ Operation *NodeImporter::import(const proto::NodeDef &node,
                                 ValueRange operands) {
   const proto::FunctionDef *callee = library.find(node.op());
   const tf::OpDef *def = tf::findOpDef(node.op());
-  checkInputCount(callee ? callee->signature().input_arg_size()
-                         : dataTypesOf(node, def->inputs).size(),
-                  operands.size());
+  model::checkInputCount(node, operands.size(), library);
   OperationState state =
       callee ? buildCall(node, *callee) : buildOp(node, *def, operands);
   state.addOperands(operands);
   addDeviceWishes(node, state, builder);
   Operation *op = builder.create(state);
   verifyOp(op);
-  if (auto handle = dyn_cast<tf::VarHandleOp>(op);
-      handle && handle.getSharedName().empty())
-    handle.setSharedName(node.name());
+  // A location may be lost in print, and a variable must keep its name.
+  TypeSwitch<Operation *>(op)
+      .Case<tf::VarHandleOp, tf::VariableOp, tf::VariableV2Op>([&](auto each) {
+        StringRef shared = each.getSharedName();
+        if ((shared.empty() || shared == StringRef(runtime::kAnonymousName)) &&
+            (isa<tf::VarHandleOp>(op) || !node.name().starts_with('_')))
+          each.setSharedName(node.name());
+      });
   return op;
 }
 
@@ -103,7 +77,8 @@ OperationState NodeImporter::buildCall(const proto::NodeDef &node,
                                        const proto::FunctionDef &callee) const {
   OperationState state(locationOf(node),
                        tf::StatefulPartitionedCallOp::getOperationName());
-  for (proto::DataType type : dataTypesOf(callee.signature().output_arg()))
+  for (proto::DataType type :
+       model::dataTypesOf(callee.signature().output_arg()))
     state.addTypes(tensorType(type));
   state.addAttribute("f", convertFunction(node.op()));
   return state;
@@ -114,7 +89,7 @@ OperationState NodeImporter::buildOp(const proto::NodeDef &node,
                                      ValueRange operands) const {
   OperationState state(locationOf(node), "tf." + node.op());
   for (const tf::ArgDef &output : def.outputs)
-    for (proto::DataType type : dataTypesOf(node, output))
+    for (proto::DataType type : model::dataTypesOf(node, output))
       state.addTypes(resultType(type, output, def, operands));
   for (const tf::AttrDef &attr : def.attrs)
     if (Attribute value = convert(node, attr))
@@ -145,7 +120,8 @@ Type NodeImporter::resultType(proto::DataType type, const tf::ArgDef &output,
 
 Attribute NodeImporter::convert(const proto::NodeDef &node,
                                 const tf::AttrDef &attr) const {
-  const AttrValue *value = findAttr(node, attr.name, storageOf(attr.kind));
+  const AttrValue *value =
+      model::findAttr(node, attr.name, model::storageOf(attr.kind));
   if (!value)
     return {};
   switch (attr.kind) {
@@ -158,7 +134,7 @@ Attribute NodeImporter::convert(const proto::NodeDef &node,
   case tf::AttrDef::String:
     return builder.getStringAttr(value->s());
   case tf::AttrDef::Type:
-    return TypeAttr::get(elementType(withoutRef(value->type())));
+    return TypeAttr::get(elementType(model::withoutRef(value->type())));
   case tf::AttrDef::Shape:
     return convertShape(value->shape());
   case tf::AttrDef::Tensor:
@@ -178,7 +154,8 @@ Attribute NodeImporter::convert(const proto::NodeDef &node,
   case tf::AttrDef::TypeList:
     return builder.getTypeArrayAttr(
         llvm::map_to_vector(value->list().type(), [&](int type) {
-          return elementType(withoutRef(static_cast<proto::DataType>(type)));
+          return elementType(
+              model::withoutRef(static_cast<proto::DataType>(type)));
         }));
   case tf::AttrDef::ShapeList:
     return builder.getArrayAttr(llvm::map_to_vector(
@@ -189,7 +166,7 @@ Attribute NodeImporter::convert(const proto::NodeDef &node,
     break;
   }
   return builder.getArrayAttr(
-      llvm::map_to_vector(functionsIn(node, attr), [&](StringRef name) {
+      llvm::map_to_vector(model::functionsIn(node, attr), [&](StringRef name) {
         return convertFunction(name);
       }));
 }

@@ -12,7 +12,7 @@ namespace kiln::import {
 class NodeImporter {
 public:
   /// `owner` keeps the nodes alive, for large constants go on sharing them.
-  NodeImporter(mlir::OpBuilder &builder, const Library &library,
+  NodeImporter(mlir::OpBuilder &builder, const model::Library &library,
                std::shared_ptr<const void> owner)
       : builder(builder), library(library), owner(std::move(owner)) {}
 
@@ -41,7 +41,7 @@ private:
   mlir::Location locationOf(const proto::NodeDef &node) const;
 
   mlir::OpBuilder &builder;
-  const Library &library;
+  const model::Library &library;
   std::shared_ptr<const void> owner;
 };
 

@@ -39,7 +39,7 @@ void TensorBuilder::raise(Code code, const Message &message,
 }
 
 std::string TensorBuilder::locate(const Message &message) {
-  return Message(tf::describe(current), ": ").pattern() + message.pattern();
+  return Message(tf::errorPrefix(current)).pattern() + message.pattern();
 }
 
 void TensorBuilder::emitRequire(ArrayRef<Dim> conditions,
@@ -56,9 +56,10 @@ void TensorBuilder::emitRequire(ArrayRef<Dim> conditions,
     runtime::StopScope::poll();
     return isNonNegative(condition);
   });
-  exec::RequireOp::create(builder, open,
-                          static_cast<int>(Code::InvalidArgument),
-                          locate(message), message.details());
+  exec::RequireOp::create(
+      builder, open, static_cast<int>(Code::InvalidArgument),
+      locate(message) + Message(tf::describeCalls(current)).pattern(),
+      message.details());
 }
 
 bool TensorBuilder::assumeEqual(const Dim &a, const Dim &b) {

@@ -56,7 +56,9 @@ void mergeInBlock(Block &block, KnownOps &known) {
       eraseDeadScalars(&op);
     for (Region &region : op.getRegions())
       mergeInBlock(region.front(), known);
-    if (!isMemoryEffectFree(&op) || isa<RegionBranchOpInterface>(op))
+    // The lowering sets a symbol again only where the block that uses it ends.
+    if (!op.hasTrait<prim::ReadsSymbols>() &&
+        (isa<RegionBranchOpInterface>(op) || !isMemoryEffectFree(&op)))
       continue;
     if (Operation *earlier = known.lookup(&op)) {
       op.replaceAllUsesWith(earlier);

@@ -135,9 +135,7 @@ void report(func::FuncOp function, const LoweringError &error) {
                                         static_cast<int>(error.code)));
   if (error.notConstant)
     markNeededArguments(function, error.notConstant);
-  emitError(error.op->getLoc())
-      << (isa<func::ReturnOp>(error.op) ? "an output" : tf::describe(error.op))
-      << ": " << error.message;
+  emitError(tf::withoutCalls(error.op->getLoc())) << error.text();
 }
 
 void lowerBody(func::FuncOp function, const Entry &entry, func::FuncOp lowered,

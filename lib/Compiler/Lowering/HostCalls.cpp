@@ -26,8 +26,9 @@ SmallVector<Tensor> TensorBuilder::callHost(StringRef callee,
   auto operands = llvm::map_to_vector(inputs, std::mem_fn(&Tensor::value));
   auto call = exec::HostCallOp::create(
       builder, types, callee, tf::describe(current),
-      isMemoryEffectFree(current), all.getDictionary(builder.getContext()),
-      unknown, builder.getFunctionType(ValueRange(operands).getTypes(), types),
+      current->hasTrait<tf::Stateless>(),
+      all.getDictionary(builder.getContext()), unknown,
+      builder.getFunctionType(ValueRange(operands).getTypes(), types),
       operands);
   return llvm::to_vector_of<Tensor>(llvm::map_range(
       call.getResults(), [&](Value value) { return Tensor(*this, value); }));

@@ -10,6 +10,31 @@
 using namespace mlir;
 
 namespace kiln::lowering {
+namespace {
+
+/// Throws if `result` is declared with a shape that `lowered` cannot have.
+void checkDeclaredShape(OpResult result, const Lowered *lowered) {
+  auto declared = dyn_cast<RankedTensorType>(result.getType());
+  const auto *tensor = std::get_if<Tensor>(lowered);
+  // A handle is lowered to something of another type.
+  if (!declared || !tensor || tensor->dtype() != declared.getElementType())
+    return;
+  auto inferred = RankedTensorType::get(
+      cast<RankedTensorType>(tensor->value().getType()).getShape(),
+      tensor->dtype());
+  if (succeeded(verifyCompatibleShape(declared, inferred)))
+    return;
+  std::string message;
+  llvm::raw_string_ostream(message)
+      << "result " << result.getResultNumber() << " is declared as "
+      << Type(declared) << ", but is " << Type(inferred);
+  throw LoweringError{.op = result.getOwner(),
+                      .code = Code::InvalidArgument,
+                      .message = message,
+                      .isMisdeclared = true};
+}
+
+} // namespace
 
 #define KILN_FAMILY(Family) void add##Family##Lowerings(Lowerings &lowerings);
 #include "lib/Compiler/Lowering/Families.inc"
@@ -53,6 +78,8 @@ std::vector<Lowered> TensorBuilder::lowerBlock(Block &block,
     } catch (const UnsupportedDType &refusal) {
       unsupported("this op does not support ", refusal.dtype, " yet");
     }
+    for (OpResult result : op.getResults())
+      checkDeclaredShape(result, lookup(result));
   }
   current = block.getTerminator();
   builder.setLoc(outerLocation);

@@ -4,6 +4,7 @@
 #include "dialects/tf/TF.h"
 #include "kiln/Error.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace kiln::lowering {
@@ -48,11 +49,20 @@ private:
 /// Thrown by a lowering, and caught by the pass that called it. No MLIR frame
 /// lies between them, so lowerings must not run inside MLIR callbacks.
 struct LoweringError {
+  /// The message, between the op's node and the calls that led to it.
+  std::string text() const {
+    return (llvm::isa<mlir::func::ReturnOp>(op) ? "an output: "
+                                                : tf::errorPrefix(op)) +
+           message + tf::describeCalls(op);
+  }
+
   mlir::Operation *op;
   Code code;
   std::string message;
   /// The tensor that had to be constant, if that is the cause.
   mlir::Value notConstant;
+  /// Whether the op is sound, but declares a result type that it cannot have.
+  bool isMisdeclared = false;
 };
 
 } // namespace kiln::lowering

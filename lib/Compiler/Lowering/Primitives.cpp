@@ -1,8 +1,8 @@
 // The parts of TensorBuilder that create ops of the prim dialect.
 
-#include "lib/Model/Formats/RawTensor.h"
 #include "lib/Compiler/Lowering/ShapeFolding.h"
 #include "lib/Compiler/Lowering/TensorBuilder.h"
+#include "lib/Model/Formats/RawTensor.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

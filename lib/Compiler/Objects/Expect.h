@@ -7,7 +7,7 @@
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/Error.h"
 
-namespace kiln::jit {
+namespace kiln::compiler {
 
 inline void expect(llvm::Error error) {
   if (error)
@@ -33,4 +33,4 @@ inline void expect(mlir::MLIRContext &context,
     throw Error(Code::Internal, "cannot compile: " + message);
 }
 
-} // namespace kiln::jit
+} // namespace kiln::compiler

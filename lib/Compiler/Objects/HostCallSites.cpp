@@ -1,14 +1,14 @@
 #include "lib/Compiler/Objects/HostCallSites.h"
 
 #include "dialects/tf/TF.h"
-#include "lib/Compiler/Objects/Constants.h"
+#include "lib/Compiler/Import/Constants.h"
 
 using namespace mlir;
 
-namespace kiln::jit {
+namespace kiln::compiler {
 namespace {
 
-using MaybeValue = std::optional<host::Attributes::Value>;
+using MaybeValue = std::optional<runtime::HostSite::Value>;
 
 MaybeValue convertType(Type type) {
   if (auto tensor = dyn_cast<TensorType>(type)) {
@@ -44,8 +44,7 @@ MaybeValue convertList(ArrayRef<MaybeValue> items) {
 }
 
 /// Nothing, for a kind of attribute that host calls do not take.
-MaybeValue convert(Attribute attribute,
-                   const std::shared_ptr<const void> &contextOwner) {
+MaybeValue convert(Attribute attribute) {
   return TypeSwitch<Attribute, MaybeValue>(attribute)
       .Case([](BoolAttr flag) { return flag.getValue(); })
       .Case(
@@ -58,27 +57,23 @@ MaybeValue convert(Attribute attribute,
         return std::vector<double>(list.asArrayRef().begin(),
                                    list.asArrayRef().end());
       })
-      .Case([&](ArrayAttr list) {
-        return convertList(llvm::map_to_vector<4>(
-            list, [&](Attribute item) { return convert(item, contextOwner); }));
+      .Case([](ArrayAttr list) {
+        return convertList(llvm::map_to_vector<4>(list, convert));
       })
-      .Case([&](ElementsAttr elements) {
-        return toTensor(elements, contextOwner);
-      })
+      .Case([](ElementsAttr elements) { return import::toTensor(elements); })
       .Default(std::nullopt);
 }
 
 } // namespace
 
-host::Site siteOf(exec::HostCallOp op,
-                  const std::shared_ptr<const void> &contextOwner) {
-  host::Site site{op.getCallee().str(), op.getNode().str()};
+runtime::HostSite siteOf(exec::HostCallOp op) {
+  runtime::HostSite site{op.getCallee().str(), op.getNode().str()};
   for (NamedAttribute each : op.getSettings())
-    if (MaybeValue value = convert(each.getValue(), contextOwner))
+    if (MaybeValue value = convert(each.getValue()))
       site.attributes.push_back({each.getName().str(), std::move(*value)});
   for (Type type : op.getSignature().getResults())
     site.resultTypes.push_back(tf::dtypeOf(type).value_or(DType::Float32));
   return site;
 }
 
-} // namespace kiln::jit
+} // namespace kiln::compiler

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "dialects/exec/Exec.h"
-#include "lib/Execution/HostCalls/HostCalls.h"
+#include "runtime/HostSite.h"
 
-namespace kiln::jit {
+namespace kiln::compiler {
 
-/// Tensors among its attributes hold `contextOwner`. Throws `Error`.
-host::Site siteOf(exec::HostCallOp op,
-                  const std::shared_ptr<const void> &contextOwner);
+/// Throws `Error`.
+runtime::HostSite siteOf(exec::HostCallOp op);
 
-} // namespace kiln::jit
+} // namespace kiln::compiler

@@ -9,7 +9,7 @@
 
 #include <mutex>
 
-namespace kiln::jit {
+namespace kiln::compiler {
 namespace {
 
 void initializeBothArchitectures() {
@@ -26,8 +26,6 @@ void initializeBothArchitectures() {
   });
 }
 
-} // namespace
-
 void initializeLlvm() {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -35,6 +33,8 @@ void initializeLlvm() {
     llvm::InitializeNativeTargetAsmPrinter();
   });
 }
+
+} // namespace
 
 codegen::Target Machine::target() const {
   if (auto found = codegen::Target::find(cpu.empty() ? "host" : cpu))
@@ -72,4 +72,4 @@ Machine::create(llvm::CodeGenOptLevel level) const {
                     .createTargetMachine());
 }
 
-} // namespace kiln::jit
+} // namespace kiln::compiler

@@ -4,7 +4,7 @@
 
 #include "llvm/Target/TargetMachine.h"
 
-namespace kiln::jit {
+namespace kiln::compiler {
 
 /// What code is compiled for.
 struct Machine {
@@ -24,7 +24,4 @@ struct Machine {
   bool isSimulated = false;
 };
 
-/// Makes LLVM ready to compile for this CPU.
-void initializeLlvm();
-
-} // namespace kiln::jit
+} // namespace kiln::compiler

@@ -2,10 +2,10 @@
 
 #include "dialects/exec/Exec.h"
 #include "dialects/tf/TF.h"
-#include "lib/Compiler/Codegen/Gpu/Ptx.h"
 #include "lib/Compiler/Codegen/Common/LlvmPasses.h"
+#include "lib/Compiler/Codegen/Gpu/Ptx.h"
+#include "lib/Compiler/Codegen/Gpu/Retarget.h"
 #include "lib/Compiler/Codegen/Passes.h"
-#include "lib/Execution/Simulator/Simulator.h"
 #include "lib/Compiler/Objects/Expect.h"
 #include "lib/Compiler/Pipeline/RunPasses.h"
 #include "runtime/StopScope.h"
@@ -21,7 +21,7 @@
 
 using namespace mlir;
 
-namespace kiln::jit {
+namespace kiln::compiler {
 
 ObjectCompiler::ObjectCompiler(Machine chosen)
     : machine(std::move(chosen)), context(MLIRContext::Threading::DISABLED),
@@ -64,18 +64,16 @@ std::shared_ptr<ObjectCompiler> ObjectCompiler::borrow(const Machine &machine) {
           }};
 }
 
-std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::compileKernel(StringRef source, StringRef symbol) {
+std::string ObjectCompiler::compileKernel(StringRef source, StringRef symbol) {
   return compile(source, symbol, /*isKernel=*/true);
 }
 
-std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::compileHost(StringRef source, StringRef prefix) {
+std::string ObjectCompiler::compileHost(StringRef source, StringRef prefix) {
   return compile(source, prefix, /*isKernel=*/false);
 }
 
-std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::compileData(const std::map<std::string, StringRef> &data) {
+std::string ObjectCompiler::compileData(
+    const std::map<std::string, std::string_view> &data) {
   llvm::LLVMContext llvmContext;
   llvm::Module module("data", llvmContext);
   for (const auto &[symbol, bytes] : data) {
@@ -112,8 +110,8 @@ ObjectCompiler::lower(StringRef source,
   return translated;
 }
 
-std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::compile(StringRef source, StringRef symbol, bool isKernel) {
+std::string ObjectCompiler::compile(StringRef source, StringRef symbol,
+                                    bool isKernel) {
   llvm::LLVMContext llvmContext;
   llvmContext.setDiscardValueNames(true);
   auto addPasses = [&](ModuleOp module, PassManager &passes) {
@@ -137,8 +135,7 @@ ObjectCompiler::compile(StringRef source, StringRef symbol, bool isKernel) {
   return emitObject(*module, isKernel);
 }
 
-std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::compileForGpu(StringRef source) {
+std::string ObjectCompiler::compileForGpu(StringRef source) {
   llvm::LLVMContext llvmContext;
   auto addPasses = [](ModuleOp module, PassManager &passes) {
     if (!module.getOps<exec::KernelOp>().empty())
@@ -150,16 +147,13 @@ ObjectCompiler::compileForGpu(StringRef source) {
         return codegen::gpu::translate(lowered, llvmContext);
       });
   if (!machine.isSimulated)
-    return llvm::MemoryBuffer::getMemBufferCopy(
-        codegen::gpu::compileToPtx(*module, machine.gpu) + '\0');
+    return codegen::gpu::compileToPtx(*module, machine.gpu) + '\0';
   module->setDataLayout(kernelMachine->createDataLayout());
   sim::retarget(*module);
-  return llvm::MemoryBuffer::getMemBufferCopy(
-      sim::imageOf(emitObject(*module, /*isKernel=*/true)->getBuffer()));
+  return sim::imageOf(emitObject(*module, /*isKernel=*/true));
 }
 
-std::unique_ptr<llvm::MemoryBuffer>
-ObjectCompiler::emitObject(llvm::Module &module, bool isKernel) {
+std::string ObjectCompiler::emitObject(llvm::Module &module, bool isKernel) {
   // Kernels arrive tiled and vectorised, so they need only tidying.
   constexpr StringLiteral kTidying =
       "function(early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
@@ -170,7 +164,7 @@ ObjectCompiler::emitObject(llvm::Module &module, bool isKernel) {
   if (isKernel)
     codegen::runLlvmPasses(module, backEnd, kTidying);
   runtime::StopScope::poll();
-  return expect(llvm::orc::SimpleCompiler(backEnd)(module));
+  return expect(llvm::orc::SimpleCompiler(backEnd)(module))->getBuffer().str();
 }
 
-} // namespace kiln::jit
+} // namespace kiln::compiler

@@ -4,11 +4,10 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <map>
 
-namespace kiln::jit {
+namespace kiln::compiler {
 
 /// Compiles MLIR source for a CPU, or for a GPU. It shares nothing, so each
 /// thread can have one.
@@ -21,20 +20,17 @@ public:
   static std::shared_ptr<ObjectCompiler> borrow(const Machine &machine);
 
   /// Compiles an `exec.kernel`, as the function `symbol`. Throws `Error`.
-  std::unique_ptr<llvm::MemoryBuffer> compileKernel(llvm::StringRef source,
-                                                    llvm::StringRef symbol);
+  std::string compileKernel(llvm::StringRef source, llvm::StringRef symbol);
   /// Compiles emitted host code. It is long and runs once a launch, so it is
   /// not optimised. Its functions' names get `prefix` and a dot. Throws
   /// `Error`.
-  std::unique_ptr<llvm::MemoryBuffer> compileHost(llvm::StringRef source,
-                                                  llvm::StringRef prefix);
+  std::string compileHost(llvm::StringRef source, llvm::StringRef prefix);
   /// An object file that has these bytes under these symbols.
-  std::unique_ptr<llvm::MemoryBuffer>
-  compileData(const std::map<std::string, llvm::StringRef> &data);
+  std::string compileData(const std::map<std::string, std::string_view> &data);
 
   /// Compiles an `exec.kernel`, or a function of NVVM, to a module that the GPU
   /// loads. Throws `Error`.
-  std::unique_ptr<llvm::MemoryBuffer> compileForGpu(llvm::StringRef source);
+  std::string compileForGpu(llvm::StringRef source);
 
 private:
   using Translate =
@@ -44,10 +40,9 @@ private:
   lower(llvm::StringRef source,
         llvm::function_ref<void(mlir::ModuleOp, mlir::PassManager &)> addPasses,
         Translate translate);
-  std::unique_ptr<llvm::MemoryBuffer>
-  compile(llvm::StringRef source, llvm::StringRef symbol, bool isKernel);
-  std::unique_ptr<llvm::MemoryBuffer> emitObject(llvm::Module &module,
-                                                 bool isKernel);
+  std::string compile(llvm::StringRef source, llvm::StringRef symbol,
+                      bool isKernel);
+  std::string emitObject(llvm::Module &module, bool isKernel);
 
   Machine machine;
   /// The context keeps every attribute that it has seen, so this is bounded.
@@ -57,4 +52,4 @@ private:
   std::unique_ptr<llvm::TargetMachine> kernelMachine, hostMachine;
 };
 
-} // namespace kiln::jit
+} // namespace kiln::compiler

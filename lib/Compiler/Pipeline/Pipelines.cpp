@@ -3,10 +3,13 @@
 #include "dialects/tf/TF.h"
 #include "lib/Compiler/Codegen/Passes.h"
 #include "lib/Compiler/Lowering/Passes.h"
-
+#include "lib/Compiler/Lowering/ResultShapes.h"
 #include "lib/Compiler/Passes/Passes.h"
 
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
@@ -84,14 +87,28 @@ void addNvvmPasses(OpPassManager &passes) {
 
 void addPhases(OpPassManager &passes, Phase from, Phase to,
                const PipelineOptions &options) {
-  for (int phase = static_cast<int>(from); phase < static_cast<int>(to);)
-    addPhase(passes, static_cast<Phase>(++phase), options);
+  while (from < to)
+    addPhase(passes, from = after(from), options);
+}
+
+StringRef nameOf(Phase phase) {
+  constexpr std::array kNames{"imported", "inlined",  "decomposed",
+                              "fused",    "outlined", "planned"};
+  return kNames[static_cast<int>(phase)];
 }
 
 void registerDialects(DialectRegistry &registry) {
   registry.insert<tf::TFDialect, prim::PrimDialect, exec::ExecDialect,
                   arith::ArithDialect, func::FuncDialect, math::MathDialect,
                   scf::SCFDialect>();
+  lowering::registerResultShapes(registry);
+}
+
+void registerAllDialects(DialectRegistry &registry) {
+  registerDialects(registry);
+  registry.insert<cf::ControlFlowDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
+                  ub::UBDialect, vector::VectorDialect>();
+  func::registerInlinerExtension(registry);
 }
 
 void registerPasses() {

@@ -23,6 +23,12 @@ enum class Phase {
   Planned,
 };
 
+constexpr Phase after(Phase phase) {
+  return static_cast<Phase>(static_cast<int>(phase) + 1);
+}
+/// "imported", "inlined" and so on.
+llvm::StringRef nameOf(Phase phase);
+
 struct PipelineOptions {
   /// Whether tensor maths goes to a GPU.
   bool usesGpu = false;
@@ -40,8 +46,10 @@ struct PipelineOptions {
 void addPhases(mlir::OpPassManager &passes, Phase from, Phase to,
                const PipelineOptions &options = {});
 
-/// Every dialect that the pipeline reads or makes.
+/// The dialects of a module in any phase.
 void registerDialects(mlir::DialectRegistry &registry);
+/// Those, the dialects of emitted code, and what upstream's passes need.
+void registerAllDialects(mlir::DialectRegistry &registry);
 
 /// Makes the passes and the named pipelines known to the command line.
 void registerPasses();

@@ -1,18 +1,8 @@
 # What an ahead-of-time build needs in order to run. None of it links LLVM, and
 # only libkiln-host links protobuf.
 
-add_library(KilnCompiled STATIC Manifest.cpp Model.cpp PrivateLibrary.cpp
-  ProgramImage.cpp)
+add_library(KilnCompiled STATIC Manifest.cpp Model.cpp PrivateLibrary.cpp)
 target_link_libraries(KilnCompiled PUBLIC KilnFiles)
-
-# kiln_add_shared(<name> <source>)
-function(kiln_add_shared name)
-  add_library(${name} SHARED ${ARGN})
-  set_target_properties(${name} PROPERTIES SOVERSION 0 BUILD_RPATH $ORIGIN
-    INSTALL_RPATH $ORIGIN LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-  target_link_options(${name} PRIVATE -Wl,--no-undefined
-    $<$<CONFIG:Release>:-s>)
-endfunction()
 
 kiln_add_shared(kiln-runtime Api.cpp $<TARGET_OBJECTS:KilnRuntime>)
 target_link_libraries(kiln-runtime PRIVATE KilnCompiled)

@@ -10,7 +10,7 @@ namespace kiln::compiled {
 constexpr const char *kHostLibrary = "libkiln-host.so.0";
 
 struct HostRequest {
-  const host::Site &site;
+  const runtime::HostSite &site;
   runtime::ResourceManager &resources;
   const std::vector<std::string> &readable, &writable;
 };

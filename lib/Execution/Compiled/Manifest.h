@@ -24,7 +24,7 @@ struct Manifest {
     std::vector<int64_t> symbols;
   };
   struct Initializer {
-    ProgramImage program;
+    runtime::ProgramImage program;
     /// Its arguments, which are paths below the model's folder.
     std::vector<std::string> paths;
   };
@@ -47,7 +47,7 @@ struct Manifest {
   std::vector<TensorSpec> outputs;
   std::vector<Variable> variables;
   std::vector<Initializer> initializers;
-  ProgramImage main;
+  runtime::ProgramImage main;
 };
 
 /// Gives `write` the bytes of the file, a piece at a time.

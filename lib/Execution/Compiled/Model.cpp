@@ -110,11 +110,13 @@ valuesOf(std::span<const std::pair<std::string, Tensor>> feeds) {
 Model::Model(const std::string &folder, Options chosen)
     : options(std::move(chosen)), manifest(readManifest(folder)),
       library(openLibrary(folder, manifest)),
-      gpu(openGpu(manifest, options.driver)),
-      threads(runtime::threadCount(options.threads)) {
+      runner(runtime::Runner::startThreads(options.threads),
+             openGpu(manifest, options.driver),
+             std::make_shared<runtime::ResourceManager>(), options.timeout) {
   options.allowRead.push_back(folder);
   for (const auto &[name, value] : manifest.variables) {
-    std::shared_ptr<runtime::Variable> variable = resources.variable(name);
+    std::shared_ptr<runtime::Variable> variable =
+        runner.resources()->variable(name);
     std::unique_lock lock = variable->lock();
     variable->assign(value);
   }
@@ -127,8 +129,7 @@ Model::Model(const std::string &folder, Options chosen)
                              {}, {std::filesystem::absolute(folder) / path}));
     try {
       runtime::Executable(instantiate(program))
-          .run(valuesOf(feeds), {},
-               {threads, runtime::deadlineAfter(options.timeout)});
+          .run(valuesOf(feeds), {}, runner.begin());
     } catch (const Error &error) {
       throw formats::locate("cannot run the model's init op", error);
     }
@@ -136,18 +137,19 @@ Model::Model(const std::string &folder, Options chosen)
   main.emplace(instantiate(manifest.main));
 }
 
-runtime::Program Model::instantiate(const ProgramImage &image) {
+runtime::Program Model::instantiate(const runtime::ProgramImage &image) {
   auto addressOf = [&](const std::string &symbol) {
     return library->addressOf(symbol.c_str());
   };
-  auto bind = [&](const host::Site &site) {
+  auto bind = [&](const runtime::HostSite &site) {
     runtime::HostCallSite bound;
-    loadHostLibrary()({site, resources, options.allowRead, options.allowWrite},
-                      bound);
+    loadHostLibrary()(
+        {site, *runner.resources(), options.allowRead, options.allowWrite},
+        bound);
     return bound;
   };
-  return compiled::instantiate(image,
-                               {library, addressOf, bind, resources, gpu});
+  return runtime::instantiate(
+      image, {library, addressOf, bind, *runner.resources(), runner.gpu});
 }
 
 std::vector<int64_t>
@@ -176,10 +178,9 @@ Model::bindSymbols(std::span<const Tensor *const> inputs) const {
 std::vector<Tensor>
 Model::run(std::span<const std::pair<std::string, Tensor>> feeds) {
   std::vector<const Tensor *> inputs = valuesOf(feeds);
-  return main->run(inputs, bindSymbols(inputs),
-                   {.threads = threads,
-                    .deadline = runtime::deadlineAfter(options.timeout),
-                    .feeds = feeds});
+  runtime::RunContext context = runner.begin();
+  context.feeds = feeds;
+  return main->run(inputs, bindSymbols(inputs), context);
 }
 
 } // namespace kiln::compiled

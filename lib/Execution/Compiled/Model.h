@@ -3,6 +3,7 @@
 #include "lib/Execution/Compiled/Manifest.h"
 #include "lib/Execution/Compiled/PrivateLibrary.h"
 #include "runtime/Executable.h"
+#include "runtime/Runner.h"
 
 namespace kiln::compiled {
 
@@ -12,7 +13,7 @@ public:
   /// As in `SessionOptions`.
   struct Options {
     int threads = 0;
-    std::optional<std::chrono::duration<double, std::milli>> timeout;
+    runtime::Timeout timeout;
     std::vector<std::string> allowRead, allowWrite;
     /// In place of NVIDIA's.
     const runtime::cuda::Driver *driver = nullptr;
@@ -27,15 +28,13 @@ public:
   run(std::span<const std::pair<std::string, Tensor>> feeds);
 
 private:
-  runtime::Program instantiate(const ProgramImage &image);
+  runtime::Program instantiate(const runtime::ProgramImage &image);
   std::vector<int64_t> bindSymbols(std::span<const Tensor *const> inputs) const;
 
   Options options;
   Manifest manifest;
   std::shared_ptr<PrivateLibrary> library;
-  std::shared_ptr<runtime::Gpu> gpu;
-  runtime::ResourceManager resources;
-  runtime::ThreadPool threads;
+  runtime::Runner runner;
   std::optional<runtime::Executable> main;
 };
 

@@ -1,9 +1,9 @@
 #include "lib/Execution/HostCalls/FileAccess.h"
 
+#include "lib/Execution/HostCalls/HostCalls.h"
 #include "lib/Model/Formats/CheckpointPath.h"
 #include "lib/Model/Formats/Folder.h"
 #include "lib/Model/Formats/Unicode.h"
-#include "lib/Execution/HostCalls/HostCalls.h"
 
 #include <climits>
 #include <filesystem>

@@ -21,7 +21,8 @@ const Tensor &Call::requireScalar(size_t index) const {
   return tensor;
 }
 
-runtime::HostCallSite bind(const Site &site, const Environment &environment) {
+runtime::HostCallSite bind(const runtime::HostSite &site,
+                           const Environment &environment) {
   static const Registry registry = [] {
     Registry all;
 #define KILN_FAMILY(Family) add##Family##Calls(all);

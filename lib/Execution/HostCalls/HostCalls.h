@@ -5,6 +5,7 @@
 
 #include "kiln/Error.h"
 #include "lib/Execution/HostCalls/FileAccess.h"
+#include "runtime/HostSite.h"
 #include "runtime/Program.h"
 #include "runtime/RunContext.h"
 
@@ -17,11 +18,7 @@ namespace kiln::host {
 /// another kind.
 class Attributes {
 public:
-  /// Compiled models store the position of the kind, so new ones go last.
-  using Value = std::variant<
-      bool, int64_t, double, std::string, DType, std::optional<Shape>,
-      std::vector<int64_t>, std::vector<double>, std::vector<std::string>,
-      std::vector<DType>, std::vector<std::optional<Shape>>, Tensor>;
+  using Value = runtime::HostSite::Value;
 
   void set(std::string name, Value value) {
     values.insert_or_assign(std::move(name), std::move(value));
@@ -82,21 +79,8 @@ private:
 using Function = std::function<std::vector<Tensor>(const Call &)>;
 using Registry = std::map<std::string, Function, std::less<>>;
 
-/// One place where compiled code makes a host call, as plain data.
-struct Site {
-  struct Attribute {
-    std::string name;
-    Attributes::Value value;
-  };
-
-  std::string callee;
-  /// How errors name the place.
-  std::string node;
-  std::vector<Attribute> attributes;
-  std::vector<DType> resultTypes;
-};
-
 /// Throws Unimplemented if there is no such function.
-runtime::HostCallSite bind(const Site &site, const Environment &environment);
+runtime::HostCallSite bind(const runtime::HostSite &site,
+                           const Environment &environment);
 
 } // namespace kiln::host

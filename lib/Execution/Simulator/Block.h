@@ -3,20 +3,12 @@
 #pragma once
 
 #include "lib/Execution/Simulator/DeviceMemory.h"
+#include "runtime/Gpu/Simulated.h"
 
 #include <optional>
 #include <string>
 
 namespace kiln::sim {
-
-/// The symbols of a retargeted module: the kernel's name and one of these.
-constexpr const char *kEntrySuffix = ".entry", *kNeedsSuffix = ".needs";
-
-struct Needs {
-  int64_t sharedBytes, maxThreads, parameterBytes;
-  /// Whether threads wait for each other, and so each need a stack.
-  int64_t synchronizes;
-};
 
 struct Kernel {
   void (*entry)(void **parameters);

@@ -1,6 +1,6 @@
 find_package(Boost REQUIRED COMPONENTS context)
 
-kiln_add_library(KilnGpuSim Block.cpp DeviceMemory.cpp Driver.cpp Retarget.cpp
-  LINK KilnCodegen Boost::context)
-# Every access of every simulated thread goes through these.
-kiln_hot_sources(Block.cpp DeviceMemory.cpp)
+kiln_add_shared(kiln-simulator Block.cpp DeviceMemory.cpp Driver.cpp)
+# Every access of every simulated thread goes through it.
+target_compile_options(kiln-simulator PRIVATE -O2 -fno-semantic-interposition)
+target_link_libraries(kiln-simulator PRIVATE KilnRuntime Boost::context)

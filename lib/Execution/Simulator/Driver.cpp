@@ -1,12 +1,12 @@
+#include "kiln/Error.h"
 #include "lib/Execution/Simulator/Block.h"
 #include "lib/Execution/Simulator/Simulator.h"
 
-#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
-#include "llvm/ExecutionEngine/Orc/LLJIT.h"
-
+#include <cstdio>
 #include <cstring>
 #include <list>
 #include <map>
+#include <mutex>
 
 namespace kiln::sim {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using namespace runtime::cuda;
 
 struct Module {
-  std::unique_ptr<llvm::orc::LLJIT> code;
+  execution::LinkedCode code;
   std::list<Kernel> kernels;
 };
 
@@ -27,6 +27,7 @@ struct Device {
 
 /// It is never destroyed, since a global may hold a tensor.
 Device &device = *new Device;
+decltype(&execution::link) linkObject = nullptr;
 thread_local int contextDepth = 0;
 thread_local std::string lastError;
 
@@ -70,41 +71,25 @@ Result copy(void *destination, const void *source, size_t bytes) {
   return 0;
 }
 
-llvm::Error link(Module &module, llvm::StringRef object) {
-  auto code = llvm::orc::LLJITBuilder()
-                  .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
-                  .create();
-  if (!code)
-    return code.takeError();
-  module.code = std::move(*code);
-  llvm::orc::SymbolMap symbols;
-  auto add = [&](const char *name, auto *function) {
-    symbols[module.code->mangleAndIntern(name)] = {
-        llvm::orc::ExecutorAddr::fromPtr(function),
-        llvm::JITSymbolFlags::Exported};
-  };
-  add("sim.threadNumber", threadNumber);
-  add("sim.blockNumber", blockNumber);
-  add("sim.barrier", barrier);
-  add("sim.shuffleXor", shuffleXor);
-  add("sim.accessGlobal", accessGlobal);
-  add("sim.accessShared", accessShared);
-  if (llvm::Error error = module.code->getMainJITDylib().define(
-          llvm::orc::absoluteSymbols(std::move(symbols))))
-    return error;
-  return module.code->addObjectFile(
-      llvm::MemoryBuffer::getMemBufferCopy(object));
-}
-
 Result loadModule(Handle *handle, const void *image, unsigned, int *, void **) {
+  auto address = [](auto *function) {
+    return reinterpret_cast<void *>(function);
+  };
+  execution::Addresses imports{{"sim.threadNumber", address(threadNumber)},
+                               {"sim.blockNumber", address(blockNumber)},
+                               {"sim.barrier", address(barrier)},
+                               {"sim.shuffleXor", address(shuffleXor)},
+                               {"sim.accessGlobal", address(accessGlobal)},
+                               {"sim.accessShared", address(accessShared)}};
   return inContext([&] {
     size_t size = 0;
     std::memcpy(&size, image, sizeof(size));
-    auto module = std::make_unique<Module>();
-    if (llvm::Error error = link(
-            *module, {static_cast<const char *>(image) + sizeof(size), size}))
-      return fail(kInvalidImage, llvm::toString(std::move(error)));
-    *handle = module.release();
+    try {
+      *handle = new Module{linkObject(
+          {static_cast<const char *>(image) + sizeof(size), size}, imports)};
+    } catch (const Error &error) {
+      return fail(kInvalidImage, error.what());
+    }
     return 0;
   });
 }
@@ -112,13 +97,14 @@ Result loadModule(Handle *handle, const void *image, unsigned, int *, void **) {
 Result findFunction(Handle *handle, Handle loaded, const char *name) {
   return inContext([&] {
     auto &module = *static_cast<Module *>(loaded);
-    auto entry = module.code->lookup(std::string(name) + kEntrySuffix),
-         needs = module.code->lookup(std::string(name) + kNeedsSuffix);
-    if (llvm::Error error =
-            llvm::joinErrors(entry.takeError(), needs.takeError()))
-      return fail(kNotFound, llvm::toString(std::move(error)));
-    *handle = &module.kernels.emplace_back(Kernel{
-        entry->toPtr<void (*)(void **)>(), *needs->toPtr<const Needs *>()});
+    const execution::Addresses &symbols = module.code.symbols;
+    auto entry = symbols.find(std::string(name) + kEntrySuffix),
+         needs = symbols.find(std::string(name) + kNeedsSuffix);
+    if (entry == symbols.end() || needs == symbols.end())
+      return fail(kNotFound, std::string("there is no kernel ") + name);
+    *handle = &module.kernels.emplace_back(
+        Kernel{reinterpret_cast<void (*)(void **)>(entry->second),
+               *static_cast<const Needs *>(needs->second)});
     return 0;
   });
 }
@@ -144,7 +130,8 @@ Result launch(Handle function, unsigned blocks, unsigned gridY, unsigned gridZ,
   });
 }
 
-/// cuBLAS's contract, with column-major matrices, for testing what calls it.
+/// cuBLAS's contract, with column-major matrices, for testing what calls it. It
+/// prints each call.
 Result multiply(Handle, int transposeA, int transposeB, int m, int n, int k,
                 const float *alpha, const float *a, int lda, const float *b,
                 int ldb, const float *beta, float *c, int ldc) {
@@ -162,6 +149,8 @@ Result multiply(Handle, int transposeA, int transposeB, int m, int n, int k,
     float *z = find(c, ldc, m, n);
     if (!x || !y || !z)
       return kInvalidValue;
+    std::fprintf(stderr, "cublasSgemm(%c, %c, m=%d, n=%d, k=%d)\n",
+                 transposeA ? 'T' : 'N', transposeB ? 'T' : 'N', m, n, k);
     for (int64_t j = 0; j < n; ++j)
       for (int64_t i = 0; i < m; ++i) {
         float sum = 0;
@@ -262,15 +251,9 @@ Driver makeDriver() {
 
 } // namespace
 
-const Driver &driver() {
-  static const Driver table = makeDriver();
-  return table;
-}
-
-std::string imageOf(llvm::StringRef object) {
-  size_t size = object.size();
-  return std::string(reinterpret_cast<const char *>(&size), sizeof(size)) +
-         object.str();
+const Driver *kilnSimulatedDriver(decltype(&execution::link) link) {
+  static const Driver table = (linkObject = link, makeDriver());
+  return &table;
 }
 
 } // namespace kiln::sim

@@ -39,7 +39,12 @@ void clearAbandonedAtTimes(const std::string &folder) {
 
 } // namespace
 
-AtomicFile::AtomicFile(std::string filePath) : path(std::move(filePath)) {
+AtomicFile::AtomicFile(std::string filePath, Kind kind)
+    : path(std::move(filePath)), kind(kind), target(path) {
+  if (kind == Kind::Disposable) {
+    descriptor = temporary.emplace(folderOf(path), path).descriptor();
+    return;
+  }
   struct stat previous;
   bool exists = stat(path.c_str(), &previous) == 0;
   if (exists && !S_ISREG(previous.st_mode)) {
@@ -72,10 +77,10 @@ void AtomicFile::write(std::string_view bytes) {
 
 void AtomicFile::commit() {
   int written = std::exchange(descriptor, -1);
-  if (temporary
-          ? fsync(written) || rename(temporary->path().c_str(), target.c_str())
-          : close(written))
+  if (temporary ? kind == Kind::Lasting && fsync(written) : close(written))
     throw systemError(path, "write", errno);
+  if (temporary)
+    moveFile(temporary->path(), target, path);
   temporary.reset();
 }
 

@@ -16,7 +16,14 @@ namespace kiln::formats {
 /// device or pipe cannot be replaced, so it is written directly.
 class AtomicFile {
 public:
-  explicit AtomicFile(std::string path);
+  enum class Kind {
+    Lasting,
+    /// For a cache: a crash may tear the file, whatever is at `path` is simply
+    /// replaced, and the folder's owner must call `clearAbandoned`.
+    Disposable
+  };
+
+  explicit AtomicFile(std::string path, Kind kind = Kind::Lasting);
   AtomicFile(const AtomicFile &) = delete;
   AtomicFile &operator=(const AtomicFile &) = delete;
   ~AtomicFile();
@@ -29,6 +36,7 @@ public:
 
 private:
   std::string path;
+  const Kind kind;
   /// `path` with its symbolic links resolved.
   std::string target;
   /// A device or a pipe has none.

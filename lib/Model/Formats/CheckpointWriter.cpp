@@ -229,8 +229,7 @@ private:
         copyFile(shards[number], name);
     }
     // Writing there would follow a link, out of the checkpoint's folder.
-    if (rename((workspace + "/index").c_str(), (prefix + ".index").c_str()))
-      throw systemError(prefix + ".index", "write", errno);
+    moveFile(workspace + "/index", prefix + ".index");
   }
 
   std::string prefix, folder;

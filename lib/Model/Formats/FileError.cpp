@@ -39,6 +39,8 @@ Error systemError(const std::string &path, const char *action, int number) {
 }
 
 Error locate(const std::string &place, const Error &error) {
+  if (place.empty())
+    return error;
   return {error.code(), place + ": " + error.what()};
 }
 

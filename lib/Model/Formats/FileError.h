@@ -7,7 +7,7 @@ namespace kiln::formats {
 /// The error "PATH: cannot ACTION: REASON" for the `errno` value `number`.
 Error systemError(const std::string &path, const char *action, int number);
 
-/// `error`, with "PLACE: " before its message.
+/// `error`, with "PLACE: " before its message unless `place` is empty.
 Error locate(const std::string &place, const Error &error);
 
 } // namespace kiln::formats

@@ -50,6 +50,12 @@ void createFolder(const std::string &folder) {
     throw systemError(folder, "create the folder", error.value());
 }
 
+void moveFile(const std::string &from, const std::string &to,
+              const std::string &subject) {
+  if (std::rename(from.c_str(), to.c_str()))
+    throw systemError(subject.empty() ? to : subject, "write", errno);
+}
+
 FolderLock::FolderLock(const std::string &folder)
     : lock(folder, O_RDONLY | O_DIRECTORY) {
   if (!lock.isOpen())

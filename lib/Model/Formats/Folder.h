@@ -22,6 +22,11 @@ std::vector<std::string> listFilesBelow(const std::string &folder);
 /// Creates `folder` and those above it, where they do not exist.
 void createFolder(const std::string &folder);
 
+/// Gives a file the name `to` in one step, whatever had that name. Errors name
+/// `subject`, or else `to`.
+void moveFile(const std::string &from, const std::string &to,
+              const std::string &subject = "");
+
 /// Makes writers of several files take turns, across threads and processes,
 /// where the file system has locks. It is not recursive.
 class FolderLock {

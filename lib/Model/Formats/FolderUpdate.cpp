@@ -37,11 +37,6 @@ fs::path targetOf(const fs::path &path) {
   return fs::read_symlink(path, ignored);
 }
 
-void moveFile(const fs::path &from, const fs::path &to) {
-  if (rename(from.c_str(), to.c_str()))
-    throw systemError(to, "write", errno);
-}
-
 void removeFile(const fs::path &path) {
   if (unlink(path.c_str()) && errno != ENOENT)
     throw systemError(path, "remove", errno);

@@ -1,6 +1,5 @@
 #include "lib/Model/Freeze/Effects.h"
 
-#include "lib/Model/Graph/GraphInterface.h"
 #include "lib/Model/Graph/Restore.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -19,18 +18,16 @@ void EffectFinder::addNode(const proto::NodeDef &node, Effects &effects) {
   if (library.find(op))
     return addFunction(node.op(), effects);
   // Tables are named as variables are.
-  if (op.contains("HashTable")) {
+  if (tf::is(op, tf::Fact::NewTable))
     effects.tables.insert(variableOf(node));
-    effects.namesMutableTable |= op.starts_with("Mutable");
-  }
   if (isVariable(node))
     effects.variables.insert(variableOf(node));
-  effects.fillsTable |=
-      op.starts_with("InitializeTable") || op.starts_with("LookupTableImport");
-  effects.editsTable |= op.starts_with("LookupTableInsert") ||
-                        op.starts_with("LookupTableRemove");
-  effects.writesVariable |= writesVariable(op);
-  effects.readsCheckpoint |= op.starts_with("Restore");
+  effects.namesMutableTable |=
+      tf::is(op, tf::Fact::MutableTable) && !tf::is(op, tf::Fact::Anonymous);
+  effects.fillsTable |= tf::is(op, tf::Fact::FillsTable);
+  effects.editsTable |= tf::is(op, tf::Fact::EditsTable);
+  effects.writesVariable |= tf::is(op, tf::Fact::WritesVariable);
+  effects.readsCheckpoint |= tf::is(op, tf::Fact::ReadsCheckpoint);
   for (const auto &[name, value] : node.attr()) {
     if (value.has_func())
       addFunction(value.func().name(), effects);

@@ -60,9 +60,9 @@ void becomeGather(proto::NodeDef &node, proto::DataType type, Nodes &nodes) {
 } // namespace
 
 bool forwardsVariable(const proto::NodeDef &node, bool isResource) {
-  StringRef op = node.op();
+  StringRef op = tf::plainFormOf(node.op());
   // A plain Switch or Enter reads a ref variable, but passes a handle on.
-  bool isRefForm = op.consume_front("Ref");
+  bool isRefForm = tf::is(node.op(), tf::Fact::TakesReference);
   return op == "Identity" ||
          ((isRefForm || isResource) && (op == "Switch" || op == "Enter"));
 }
@@ -71,8 +71,7 @@ bool readTensorInstead(proto::NodeDef &node, proto::DataType type,
                        Nodes &nodes) {
   StringRef op = node.op();
   if (forwardsVariable(node, /*isResource=*/true)) {
-    op.consume_front("Ref");
-    node.set_op(op.str());
+    node.set_op(tf::plainFormOf(op).str());
     setType(node, "T", type);
   } else if (op == "ReadVariableOp") {
     become(node, "Identity");
@@ -96,8 +95,8 @@ bool readTensorInstead(proto::NodeDef &node, proto::DataType type,
 
 void dropWrite(proto::NodeDef &node, proto::DataType type, bool keepsPlace) {
   StringRef op = node.op();
-  bool hasOutput = op == "ResourceCountUpTo" ||
-                   !(op.starts_with("Resource") || op.ends_with("VariableOp"));
+  bool hasOutput =
+      op == "ResourceCountUpTo" || tf::is(op, tf::Fact::TakesReference);
   auto inputs = std::move(*node.mutable_input());
   node.clear_input();
   become(node, hasOutput ? "Identity" : "NoOp");
@@ -134,8 +133,8 @@ void forgetInferences(proto::NodeDef &node) {
 }
 
 std::optional<CallForm> callFormOf(StringRef op) {
-  op.consume_front("Stateless");
-  if (op == "PartitionedCall" || op == "StatefulPartitionedCall")
+  op = tf::plainFormOf(op);
+  if (op == "PartitionedCall")
     return CallForm{0, "Tin", "Tout"};
   if (op == "If" || op == "Case")
     return CallForm{1, "Tin", "Tout"};

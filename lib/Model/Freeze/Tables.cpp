@@ -99,7 +99,7 @@ private:
   /// Whether the node's outputs may be handles that it was given or names.
   bool passesHandles(int number) const {
     const proto::NodeDef &node = graph.node(number);
-    return StringRef(node.op()).contains("HashTable") ||
+    return tf::is(node.op(), tf::Fact::NewTable) ||
            forwardsVariable(node, /*isResource=*/true) ||
            is_contained(graph.outputTypes(number).value_or(DataTypes()),
                         proto::DT_RESOURCE);

@@ -32,8 +32,8 @@ void Values::noteAssignments(Port init) {
   for (const Schedule::Step &step : graph.schedule(init).steps) {
     const proto::NodeDef &node = graph.node(step.node);
     Effects effects = finder.of(node);
-    bool isUpdate = writesVariable(node.op());
-    bool hasSlots = node.op().find("Apply") != std::string::npos;
+    bool isUpdate = tf::is(node.op(), tf::Fact::WritesVariable);
+    bool hasSlots = tf::is(node.op(), tf::Fact::WritesSlots);
     for (auto [i, input] : llvm::enumerate(step.inputs))
       if (i == 0 || !isUpdate || hasSlots)
         effects.variables.insert(handles[input.node].begin(),

@@ -1,5 +1,6 @@
 #include "lib/Model/Freeze/VariableFolder.h"
 
+#include "lib/Model/Graph/Frames.h"
 #include "lib/Model/Graph/GraphInterface.h"
 #include "lib/Model/Graph/Restore.h"
 
@@ -67,7 +68,7 @@ public:
         uses(graph.size()) {
     for (int number = 0; number < graph.size(); ++number) {
       *nodes.Add() = graph.node(number);
-      hasFrames |= graph.node(number).op().ends_with("Switch");
+      hasFrames |= roleOf(graph.node(number)) == Role::Switch;
     }
   }
 
@@ -156,12 +157,12 @@ void VariableFolder::Body::editUse(int number, const Aliases &inputs) {
     }
     return;
   }
-  if (position == 0 && writesVariable(node.op())) {
+  if (position == 0 && tf::is(node.op(), tf::Fact::WritesVariable)) {
     if (first.isInLoop)
       throw updateInLoop(first.variable);
     // An optimiser also writes its slots.
     for (const auto &[i, alias] : inputs)
-      if (i == 0 || node.op().find("Apply") != std::string::npos)
+      if (i == 0 || tf::is(node.op(), tf::Fact::WritesSlots))
         uses[number].written.emplace(alias.variable, describe(node));
     return dropWrite(node, first.type, hasFrames);
   }
@@ -171,13 +172,13 @@ void VariableFolder::Body::editUse(int number, const Aliases &inputs) {
       uses[number].read.insert(alias.variable);
   if (forwards) {
     Alias forwarded = first;
-    forwarded.isInLoop |= node.op().ends_with("Enter");
+    forwarded.isInLoop |= roleOf(node) == Role::Enter;
     aliases[{number, 0}] = aliases[{number, 1}] = forwarded;
   }
   if (position == 0 && readTensorInstead(node, first.type, nodes))
     return;
   for (const auto &[i, alias] : inputs)
-    if (alias.isResource || node.op().starts_with("Ref"))
+    if (alias.isResource || tf::is(node.op(), tf::Fact::TakesReference))
       throw unsupportedUse(alias);
 }
 
@@ -269,7 +270,7 @@ VariableFolder::Body::findReads(ArrayRef<Port> results) const {
     const proto::NodeDef &node = graph.node(port.node);
     read.insert(uses[port.node].read.begin(), uses[port.node].read.end());
     // An update's inputs may decide whether what waits for it is live.
-    if (!writesVariable(node.op()) || hasFrames)
+    if (!tf::is(node.op(), tf::Fact::WritesVariable) || hasFrames)
       for (const std::string &input : node.input())
         if (!input.starts_with('^'))
           pending.push_back(graph.get(input));
@@ -294,8 +295,9 @@ VariableFolder::Body::checkWrites(ArrayRef<Port> results,
     const auto &writes = uses[step.node].written;
     bool isWrite = !writes.empty() && !harmless.contains(step.node);
     for (const auto &input : aliasesOf(step.inputs))
-      if (isSource[step.node] && (written.contains(input.second.variable) ||
-                                  (isWrite && writesVariable(node.op()))))
+      if (isSource[step.node] &&
+          (written.contains(input.second.variable) ||
+           (isWrite && tf::is(node.op(), tf::Fact::WritesVariable))))
         atNode(node, [&] { throw seenUpdate(input.second.variable); });
     if (isWrite) {
       for (const std::string &variable : make_first_range(writes))

@@ -37,8 +37,7 @@ public:
   /// A copy of the nodes of `graph`, where those that `roots` need are edited.
   /// The variables' own nodes are left for the caller to replace. The writes in
   /// `harmless` only store what the constants will hold.
-  Nodes foldGraph(const model::Graph &graph,
-                  llvm::ArrayRef<model::Port> roots,
+  Nodes foldGraph(const model::Graph &graph, llvm::ArrayRef<model::Port> roots,
                   const std::set<int> &harmless);
 
   /// Of the graph that `foldGraph` was given.

@@ -24,9 +24,7 @@ void checkInputCount(const Schedule::Step &step, Role role) {
 } // namespace
 
 Role roleOf(const proto::NodeDef &node) {
-  StringRef op = node.op();
-  op.consume_front("Ref");
-  return StringSwitch<Role>(op)
+  return StringSwitch<Role>(tf::plainFormOf(node.op()))
       .Case("Switch", Role::Switch)
       .Case("Merge", Role::Merge)
       .Case("Enter", Role::Enter)

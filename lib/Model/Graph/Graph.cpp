@@ -178,7 +178,7 @@ Schedule Graph::schedule(ArrayRef<Port> roots,
       }
       marks[step.node] = Mark::Done;
       size_t &round = roundOf[step.node];
-      if (node(step.node).op().ends_with("AccumulatorTakeGradient")) {
+      if (tf::is(node(step.node).op(), tf::Fact::Blocks)) {
         round = rounds.size();
         rounds.emplace_back();
       }

@@ -31,9 +31,9 @@ bool isLeftover(const proto::NodeDef &node) {
       "VarHandleOp", "SaveV2",      "IsVariableInitialized"};
   StringRef op = node.op(), name = node.name();
   StringRef scope = name.split('/').first;
-  return kOps.contains(op) || writesVariable(op) || op.contains("Apply") ||
-         op.ends_with("Summary") || name.ends_with("/Read/ReadVariableOp") ||
-         name.ends_with("/read") ||
+  return kOps.contains(op) || tf::is(op, tf::Fact::WritesVariable) ||
+         tf::is(op, tf::Fact::Summary) ||
+         name.ends_with("/Read/ReadVariableOp") || name.ends_with("/read") ||
          (name.contains('/') && scope.rtrim("_0123456789") == "save");
 }
 
@@ -76,15 +76,6 @@ std::optional<DType> consumedDType(const Graph &graph, Port port) {
     }
   }
   return std::nullopt;
-}
-
-bool writesVariable(StringRef op) {
-  op.consume_front("Resource");
-  op.consume_front("Sparse");
-  return op.starts_with("Assign") || op.starts_with("Apply") ||
-         (op.starts_with("Scatter") && op != "ScatterNd" &&
-          op != "ScatterNdNonAliasingAdd") ||
-         op == "StridedSliceAssign" || op == "CountUpTo";
 }
 
 std::optional<proto::DataType> dataTypeOf(const Graph &graph, Port port) {

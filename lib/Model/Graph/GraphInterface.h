@@ -19,9 +19,6 @@ inline TensorSpec describeTensor(const Graph &graph, Port port, int producer) {
 /// unsupported op, such as an input pipeline, be fed.
 std::optional<DType> consumedDType(const Graph &graph, Port port);
 
-/// Whether the op changes a variable that is its first input.
-bool writesVariable(llvm::StringRef op);
-
 /// The type that the graph gives a tensor, if that is known. Unlike a `DType`,
 /// it may be quantised.
 std::optional<proto::DataType> dataTypeOf(const Graph &graph, Port port);

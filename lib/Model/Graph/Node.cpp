@@ -1,7 +1,5 @@
 #include "lib/Model/Graph/Node.h"
 
-#include "dialects/tf/TF.h"
-
 using namespace llvm;
 
 namespace kiln::model {
@@ -37,18 +35,6 @@ const char *kindName(AttrValue::ValueCase kind) {
   }
 }
 
-proto::DataType dataTypeNamed(StringRef name) {
-  if (name == "resource")
-    return proto::DT_RESOURCE;
-  if (name == "variant")
-    return proto::DT_VARIANT;
-  for (int number = 1; number <= proto::DT_UINT64; ++number)
-    if (std::optional<DType> dtype = dtypeFromNumber(number);
-        dtype && name == StringRef(nameOf(*dtype)))
-      return static_cast<proto::DataType>(number);
-  return proto::DT_INVALID;
-}
-
 int64_t tensorCount(const proto::NodeDef &node, const tf::ArgDef &arg) {
   if (arg.countAttr.empty())
     return 1;
@@ -64,6 +50,41 @@ int64_t tensorCount(const proto::NodeDef &node, const tf::ArgDef &arg) {
 }
 
 } // namespace
+
+proto::DataType dataTypeNamed(StringRef name) {
+  if (name == "resource")
+    return proto::DT_RESOURCE;
+  if (name == "variant")
+    return proto::DT_VARIANT;
+  for (int number = 1; number <= proto::DT_UINT64; ++number)
+    if (std::optional<DType> dtype = dtypeFromNumber(number);
+        dtype && name == StringRef(nameOf(*dtype)))
+      return static_cast<proto::DataType>(number);
+  return proto::DT_INVALID;
+}
+
+AttrValue::ValueCase storageOf(tf::AttrDef::Kind kind) {
+  switch (kind) {
+  case tf::AttrDef::Bool:
+    return AttrValue::kB;
+  case tf::AttrDef::Int:
+    return AttrValue::kI;
+  case tf::AttrDef::Float:
+    return AttrValue::kF;
+  case tf::AttrDef::String:
+    return AttrValue::kS;
+  case tf::AttrDef::Type:
+    return AttrValue::kType;
+  case tf::AttrDef::Shape:
+    return AttrValue::kShape;
+  case tf::AttrDef::Tensor:
+    return AttrValue::kTensor;
+  case tf::AttrDef::Function:
+    return AttrValue::kFunc;
+  default:
+    return AttrValue::kList;
+  }
+}
 
 std::string describe(const proto::NodeDef &node) {
   return "node '" + node.name() + "' (" + node.op() + ")";

@@ -21,6 +21,8 @@ auto atNode(const proto::NodeDef &node, Action action) {
   try {
     return action();
   } catch (const Error &error) {
+    if (tf::isUnnamed(node.name()))
+      throw;
     throw Error(error.code(), describe(node) + ": " + error.what());
   }
 }
@@ -29,6 +31,12 @@ auto atNode(const proto::NodeDef &node, Action action) {
 const proto::AttrValue *findAttr(const proto::NodeDef &node,
                                  llvm::StringRef name,
                                  proto::AttrValue::ValueCase kind);
+
+/// The field that holds an attribute of this kind.
+proto::AttrValue::ValueCase storageOf(tf::AttrDef::Kind kind);
+
+/// The type that declarations call `name`, or DT_INVALID.
+proto::DataType dataTypeNamed(llvm::StringRef name);
 
 /// The names of the functions in the attribute `attr`, which may be of any
 /// kind.

@@ -33,9 +33,11 @@ KnownList evaluateConst(const proto::NodeDef &node) {
   return {formats::toTensor(value->tensor(), nullptr)};
 }
 
-bool isRestore(StringRef op) {
-  return op == "RestoreV2" || op == "RestoreSlice" || op == "Restore";
+bool isAssignment(StringRef op) {
+  return op == "Assign" || op == "AssignVariableOp";
 }
+
+bool isRestore(StringRef op) { return tf::is(op, tf::Fact::ReadsCheckpoint); }
 
 /// Each such op takes a prefix, keys and, but for `Restore`, slices.
 KnownList evaluateRestore(ArrayRef<Known> inputs) {
@@ -90,12 +92,12 @@ private:
       return {describeVariable(node)};
     if (isRestore(op))
       return evaluateRestore(inputs);
-    if (op.ends_with("PartitionedCall"))
+    if (tf::plainFormOf(op) == "PartitionedCall")
       if (auto *callee = findAttr(node, "f", proto::AttrValue::kFunc))
         return call(Graph(library.get(callee->func().name()), library), inputs);
     const auto *variable = inputAs<SavedVariable>(inputs, 0);
     const auto *value = inputAs<Restored>(inputs, 1);
-    if (variable && value && (op == "AssignVariableOp" || op == "Assign"))
+    if (variable && value && isAssignment(op))
       restores.variables.push_back(
           {variable->spec, value->key, value->slice, variable->storedType});
     else
@@ -169,7 +171,7 @@ Restores traceAllRestores(const Graph &graph) {
   SmallVector<Port> roots;
   for (int number = 0; number < graph.size(); ++number)
     if (const proto::NodeDef &node = graph.node(number);
-        node.op().starts_with("Assign") && isRestored(&node))
+        isAssignment(node.op()) && isRestored(&node))
       roots.push_back({number, Port::kControl});
   RestoreTracer tracer;
   tracer.trace(graph, roots);
@@ -184,7 +186,7 @@ std::vector<TableRestore> findTableRestores(const Graph &graph) {
   std::vector<TableRestore> found;
   for (int number = 0; number < graph.size(); ++number) {
     const proto::NodeDef &node = graph.node(number);
-    std::optional<Port> keys = node.op().starts_with("LookupTableImport")
+    std::optional<Port> keys = tf::is(node.op(), tf::Fact::ImportsTable)
                                    ? inputOf(node, 1)
                                    : std::nullopt;
     if (keys && graph.node(keys->node).op() == "Identity")

@@ -115,7 +115,8 @@ ReplacedNodes applyDefaults(const proto::SignatureDef &signature,
     auto found =
         std::ranges::find(*graph.mutable_node(), name, &proto::NodeDef::name);
     if (found == graph.mutable_node()->end() ||
-        !found->op().starts_with("Placeholder"))
+        (found->op() != "Placeholder" &&
+         found->op() != "PlaceholderWithDefault"))
       throw Error(Code::Unimplemented,
                   "the signature's input '" + key +
                       "' has a default but is not a placeholder");

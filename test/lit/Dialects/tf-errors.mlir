@@ -94,3 +94,46 @@ func.func @no_branch(%i: tensor<i32>) {
   "tf.CaseRegion"(%i) : (tensor<i32>) -> ()
   return
 }
+
+// -----
+
+func.func @unknown_attribute(%x: tensor<*xf32>) {
+  // expected-error @+1 {{has no attribute 'transpose_B'; did you mean 'transpose_b'?}}
+  %0 = "tf.MatMul"(%x, %x) {transpose_B = true} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  return
+}
+
+// -----
+
+func.func @unknown_property(%x: tensor<*xf32>) {
+  // expected-error @+1 {{has no attribute 'transpose_B'; did you mean 'transpose_b'?}}
+  %0 = "tf.MatMul"(%x, %x) <{transpose_B = true}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  return
+}
+
+// -----
+
+func.func @bad_choice(%x: tensor<*xf32>) {
+  // expected-error @+1 {{needs 'SAME', 'VALID' or 'EXPLICIT' for padding, not 'same'}}
+  %0 = "tf.Conv2D"(%x, %x) {strides = array<i64: 1, 1, 1, 1>, padding = "same"}
+      : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  return
+}
+
+// -----
+
+func.func @wrong_sizes(%x: tensor<?x3xf32>, %w: tensor<3x4xf32>) {
+  %fine = "tf.MatMul"(%x, %w) : (tensor<?x3xf32>, tensor<3x4xf32>) -> tensor<2x?xf32>
+  // expected-error @+1 {{result 0 is declared as tensor<?x5xf32>, but is tensor<?x4xf32>}}
+  %0 = "tf.MatMul"(%x, %w) : (tensor<?x3xf32>, tensor<3x4xf32>) -> tensor<?x5xf32>
+  return
+}
+
+// -----
+
+func.func @wrong_rank(%x: tensor<2x3xf32>) {
+  %axis = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<*xi32>
+  // expected-error @+1 {{result 0 is declared as tensor<1x3xf32>, but is tensor<3xf32>}}
+  %0 = "tf.Sum"(%x, %axis) : (tensor<2x3xf32>, tensor<*xi32>) -> tensor<1x3xf32>
+  return
+}

@@ -1,6 +1,10 @@
 // Large plain products go to cuBLAS, for which the simulator has a stand-in.
 
-// RUN: env TFKILN_SIM_BLAS=1 %S/Inputs/same-as-cpu.sh %t %s
+// RUN: env TFKILN_SIM_BLAS=1 %S/Inputs/same-as-cpu.sh %t %s 2> %t.calls
+// RUN: head -n 3 %t.calls | FileCheck %s
+// CHECK:      cublasSgemm(N, N, m=230, n=250, k=300)
+// CHECK-NEXT: cublasSgemm(T, N, m=230, n=250, k=300)
+// CHECK-NEXT: cublasSgemm(N, T, m=230, n=300, k=250)
 
 !a = tensor<250x300xf32>
 !f = tensor<*xf32>

@@ -3,7 +3,7 @@ add_executable(kiln-compiled-tests ApiTest.cpp GpuTest.cpp SoakTest.cpp
 target_compile_options(kiln-compiled-tests PRIVATE -O0)
 target_compile_definitions(kiln-compiled-tests PRIVATE
   KILN_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" KILN_BUILD="${PROJECT_BINARY_DIR}")
-target_link_libraries(kiln-compiled-tests PRIVATE KilnAot GTest::gtest_main)
+target_link_libraries(kiln-compiled-tests PRIVATE KilnApi GTest::gtest_main)
 add_dependencies(kiln-compiled-tests tf-compile)
 add_test(NAME compiled COMMAND kiln-compiled-tests)
 set_tests_properties(compiled PROPERTIES ENVIRONMENT

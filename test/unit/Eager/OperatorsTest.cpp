@@ -14,6 +14,31 @@ TEST_F(OperatorsTest, NumbersTakeTheDTypeOfTheTensor) {
   EXPECT_ERROR(ops.constant<uint8_t>(1) + 300, InvalidArgument, "uint8");
 }
 
+TEST_F(OperatorsTest, AnOpGivesNumbersTheDTypeThatItNeeds) {
+  EXPECT_EQ(show(ops.Sum(matrix(), 0)), "float32[2] [4, 6]");
+  EXPECT_EQ(show(ops.Maximum(2, floats({1, 3}))), "float32[2] [2, 3]");
+  EXPECT_EQ(show(ops.Range(0, 1, 0.5)), "float32[2] [0, 0.5]");
+  EXPECT_EQ(show(ops.Fill({2}, int64_t{7})), "int64[2] [7, 7]");
+  EXPECT_EQ(show(ops.ConcatV2({floats({1}), {2, 3}}, 0)),
+            "float32[3] [1, 2, 3]");
+  EXPECT_EQ(show(ops.Add("a", "b")), show(ops.constant("ab")));
+  EXPECT_ERROR(ops.Mul(ints({1}), 0.5), InvalidArgument, "int32");
+  EXPECT_ERROR(ops.Sqrt(4), InvalidArgument, "input 'x' must be", "not int32");
+}
+
+TEST_F(OperatorsTest, ListsAreStacked) {
+  EXPECT_EQ(text(ops.Reshape(matrix(), {1, 4})), "[[1, 2, 3, 4]]");
+  EXPECT_EQ(text(ops.Reshape(matrix(), Shape{4})), "[1, 2, 3, 4]");
+  EXPECT_EQ(text(ops.Reshape(matrix(), {ops.constant(1), -1})),
+            "[[1, 2, 3, 4]]");
+  EXPECT_EQ(show(ops.Reshape(floats({5}), {})), "float32[] 5");
+  EXPECT_EQ(text(ops.Pad(floats({5}), {{1, 0}})), "[0, 5]");
+  EXPECT_ERROR(ops.Neg({{1, 2}, {3}}), InvalidArgument, "must be alike");
+
+  Variable v(floats({0, 0}));
+  EXPECT_EQ(show(v.assign({1, 2})[1]), "float32[] 2");
+}
+
 TEST_F(OperatorsTest, DivisionIsPythons) {
   EXPECT_EQ(show(ints({-7, 7}) / 2), "float64[2] [-3.5, 3.5]");
   EXPECT_EQ(text(floorDivide(ints({-7, 7}), 2)), "[-4, 3]");

@@ -1,6 +1,6 @@
 add_executable(kiln-gpu-tests EagerTest.cpp SessionTest.cpp SimulatorTest.cpp)
 target_compile_options(kiln-gpu-tests PRIVATE -O0)
-target_link_libraries(kiln-gpu-tests PRIVATE KilnEager GTest::gtest_main)
+target_link_libraries(kiln-gpu-tests PRIVATE KilnApi GTest::gtest_main)
 add_test(NAME gpu COMMAND kiln-gpu-tests)
 
 # The tests of the CPU's eager sessions hold on a GPU too, but for those of the

@@ -1,7 +1,7 @@
 // The faults that the simulator must catch.
 
-#include "lib/Execution/Simulator/Simulator.h"
 #include "lib/Compiler/Objects/ObjectCompiler.h"
+#include "lib/Execution/Devices.h"
 #include "runtime/Gpu/Gpu.h"
 #include "test/unit/Formats/FormatsTest.h"
 
@@ -35,9 +35,9 @@ protected:
         llvm.return
       })";
     void *parameter = static_cast<void *>(&data);
-    gpu->launch(gpu->load(jit::ObjectCompiler({.isSimulated = true})
+    gpu->launch(gpu->load(compiler::ObjectCompiler({.isSimulated = true})
                               .compileForGpu(source)
-                              ->getBufferStart(),
+                              .data(),
                           "kernel")
                     .get(),
                 1, kThreads, &parameter);
@@ -49,7 +49,8 @@ protected:
     return Tensor::of({size}, values);
   }
 
-  std::shared_ptr<runtime::Gpu> gpu = runtime::Gpu::open(sim::driver());
+  std::shared_ptr<runtime::Gpu> gpu =
+      runtime::Gpu::open(execution::simulatedDriver());
   Tensor host = count(kThreads), device = runtime::moveTo(gpu.get(), host);
 };
 

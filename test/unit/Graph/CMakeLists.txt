@@ -3,7 +3,7 @@ add_executable(kiln-graph-tests
   ShapesTest.cpp)
 # Assertions expand to a lot of code, which is slow to optimise.
 target_compile_options(kiln-graph-tests PRIVATE -O0)
-target_link_libraries(kiln-graph-tests PRIVATE KilnOps GTest::gtest_main)
+target_link_libraries(kiln-graph-tests PRIVATE KilnApi GTest::gtest_main)
 add_test(NAME graph COMMAND kiln-graph-tests)
 set_tests_properties(graph PROPERTIES ENVIRONMENT
   "TFKILN_VERIFY=1;TFKILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")

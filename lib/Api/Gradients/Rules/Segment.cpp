@@ -7,12 +7,13 @@ namespace {
 
 class Segments {
 public:
-  Segments(const Backward &b, const Output &ids) : b(b), ids(ids) {}
+  Segments(const Backward &b, const Output &ids, bool isSorted = true)
+      : b(b), ids(ids), isSorted(isSorted) {}
 
   /// For each id, its row of `x`, which has the shape of the op's result. The
   /// unsorted ops drop a negative id, so that gets zeros.
   Output rows(const Output &x) const {
-    if (!b.op.type().starts_with("Unsorted"))
+    if (isSorted)
       return b.ops.Gather(x, ids);
     Integers none = repeat(0, rankOf(b.output()));
     Output places = b.ops.Maximum(cast(b.ops, ids, DType::Int64) + 1,
@@ -35,6 +36,7 @@ public:
 private:
   const Backward &b;
   Output ids;
+  bool isSorted;
 };
 
 /// Gives the gradient of each row that went into a segment.
@@ -59,9 +61,10 @@ Output extremum(const Backward &b, const Segments &segments) {
   return where(b.ops, isChosen, segments.rows(b.ops.DivNoNan(b.grad(), ties)));
 }
 
-Rule dense(Share share) {
-  return byInput(
-      [=](const Backward &b) { return share(b, Segments(b, b.input(1))); });
+Rule dense(Share share, bool isSorted = true) {
+  return byInput([=](const Backward &b) {
+    return share(b, Segments(b, b.input(1), isSorted));
+  });
 }
 
 /// For an op that gathers its rows first.
@@ -78,9 +81,10 @@ Rule sparse(Share share) {
 void addSegmentRules(Rules &rules) {
   for (const auto &[name, share] : {std::pair<std::string, Share>("Sum", sum),
                                     {"Max", extremum},
-                                    {"Min", extremum}})
-    rules["Segment" + name] = rules["Segment" + name + "V2"] =
-        rules["UnsortedSegment" + name] = dense(share);
+                                    {"Min", extremum}}) {
+    rules["Segment" + name] = rules["Segment" + name + "V2"] = dense(share);
+    rules["UnsortedSegment" + name] = dense(share, /*isSorted=*/false);
+  }
   rules["SegmentMean"] = dense(mean);
   for (const auto &[name, share] : {std::pair<std::string, Share>("Sum", sum),
                                     {"Mean", mean},

@@ -1,5 +1,5 @@
-#include "lib/Compiler/Codegen/Passes.h"
 #include "lib/Compiler/Codegen/Common/Polynomials.h"
+#include "lib/Compiler/Codegen/Passes.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"

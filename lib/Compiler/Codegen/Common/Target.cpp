@@ -15,9 +15,14 @@ constexpr Target kNeon{"neon", 16, 32, 1024 * kKibibyte};
 
 } // namespace
 
+const llvm::StringMap<bool> &Target::hostFeatures() {
+  static const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+  return features;
+}
+
 const Target &Target::host() {
   static const Target target = [] {
-    llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+    const llvm::StringMap<bool> &features = hostFeatures();
     Target found = features.lookup("avx512f") ? kAvx512
                    : features.lookup("avx2")  ? kAvx2
                    : features.lookup("neon")  ? kNeon

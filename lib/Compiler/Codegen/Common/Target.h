@@ -8,6 +8,8 @@ namespace kiln::codegen {
 struct Target {
   /// The CPU that this process runs on.
   static const Target &host();
+  /// Its extensions, as LLVM names them. Asking the CPU is slow in a VM.
+  static const llvm::StringMap<bool> &hostFeatures();
   /// "host", "sse4", "avx2", "avx512" or "neon".
   static std::optional<Target> find(llvm::StringRef name);
   /// The same, where any other is an error at `op`.

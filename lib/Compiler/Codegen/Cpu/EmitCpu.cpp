@@ -1,5 +1,6 @@
-#include "lib/Compiler/Codegen/Host/HostEmitter.h"
+#include "dialects/tf/VariableOps.h"
 #include "lib/Compiler/Codegen/Cpu/KernelEmitter.h"
+#include "lib/Compiler/Codegen/Host/HostEmitter.h"
 #include "lib/Compiler/Codegen/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -24,9 +25,9 @@ struct EmitCpuPass : impl::EmitCpuPassBase<EmitCpuPass> {
     if (failed(target) || failed(emitHostFunctions(module, HostTables(module),
                                                    *target, module, globals)))
       return signalPassFailure();
-    for (auto function :
-         llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-      function.erase();
+    for (Operation &op : llvm::make_early_inc_range(module.getOps()))
+      if (mlir::isa<func::FuncOp, ModuleOp, tf::InitialValueOp>(op))
+        op.erase();
     for (auto kernel :
          llvm::make_early_inc_range(module.getOps<exec::KernelOp>()))
       if (failed(emitKernel(kernel, *target, globals)))

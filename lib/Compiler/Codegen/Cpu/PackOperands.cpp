@@ -4,8 +4,8 @@
 // a copy of weights moves to @prepare like any other invariant.
 
 #include "lib/Compiler/Codegen/Common/LoopMerging.h"
-#include "lib/Compiler/Codegen/Passes.h"
 #include "lib/Compiler/Codegen/Cpu/Schedule.h"
+#include "lib/Compiler/Codegen/Passes.h"
 #include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 #include "runtime/StopScope.h"

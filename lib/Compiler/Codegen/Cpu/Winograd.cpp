@@ -2,10 +2,10 @@
 // filter and of the input's tiles, a matrix product for each place in a tile,
 // and the inverse transform, which takes over the epilogue.
 
-#include "lib/Compiler/Codegen/Passes.h"
-#include "lib/Compiler/Codegen/Cpu/StageBuilders.h"
 #include "lib/Compiler/Codegen/Common/Target.h"
+#include "lib/Compiler/Codegen/Cpu/StageBuilders.h"
 #include "lib/Compiler/Codegen/Cpu/WinogradGuard.h"
+#include "lib/Compiler/Codegen/Passes.h"
 #include "lib/Compiler/Passes/Prim/Fuse.h"
 #include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"

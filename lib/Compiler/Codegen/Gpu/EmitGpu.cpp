@@ -1,6 +1,6 @@
+#include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 #include "lib/Compiler/Codegen/Gpu/BlockEmitter.h"
 #include "lib/Compiler/Codegen/Gpu/Schedule.h"
-#include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 #include "lib/Compiler/Codegen/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

@@ -1,8 +1,8 @@
 // The schedules in which several threads share each reduction.
 
+#include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 #include "lib/Compiler/Codegen/Gpu/BlockEmitter.h"
 #include "lib/Compiler/Codegen/Gpu/Schedule.h"
-#include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;

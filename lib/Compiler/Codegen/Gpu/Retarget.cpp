@@ -1,7 +1,9 @@
+#include "lib/Compiler/Codegen/Gpu/Retarget.h"
+
 #include "kiln/Error.h"
 #include "lib/Compiler/Codegen/Gpu/Ptx.h"
-#include "lib/Execution/Simulator/Block.h"
-#include "lib/Execution/Simulator/Simulator.h"
+#include "runtime/Gpu/Cuda.h"
+#include "runtime/Gpu/Simulated.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -16,7 +18,7 @@ namespace {
 
 constexpr unsigned kSharedMemory = 3;
 
-/// A function that Block.h declares.
+/// Calls a function that the simulator declares in its Block.h.
 CallInst *callSimulator(IRBuilder<> &builder, StringRef name, Type *result,
                         ArrayRef<Value *> arguments) {
   auto types = map_to_vector(arguments, std::mem_fn(&Value::getType));
@@ -158,6 +160,12 @@ void retarget(Module &module) {
       redirect(each, needs);
     addEntry(*function, needs);
   }
+}
+
+std::string imageOf(StringRef object) {
+  size_t size = object.size();
+  return std::string(reinterpret_cast<const char *>(&size), sizeof(size)) +
+         object.str();
 }
 
 } // namespace kiln::sim

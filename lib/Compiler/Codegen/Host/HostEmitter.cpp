@@ -4,8 +4,8 @@
 #include "lib/Compiler/Codegen/Host/HostEmitter.h"
 
 #include "dialects/tf/TF.h"
-#include "lib/Compiler/Codegen/Gpu/Schedule.h"
 #include "lib/Compiler/Codegen/Common/KernelNeeds.h"
+#include "lib/Compiler/Codegen/Gpu/Schedule.h"
 #include "runtime/Abi.h"
 #include "runtime/Memory.h"
 #include "runtime/StopScope.h"
@@ -192,11 +192,14 @@ private:
                 exec::ReadVariableOp, exec::WriteVariableOp, exec::ConstantOp,
                 exec::ArenaOp, exec::AllocOp, exec::RetainOp, exec::ReleaseOp,
                 exec::MakeUniqueOp, exec::ReserveOp, exec::OutputOp,
-                exec::HostCallOp, exec::TransferOp>(
+                exec::HostCallOp, exec::TransferOp, arith::SelectOp>(
               [&](auto each) { emit(each); })
           .Default([&](Operation *other) {
-            other->emitOpError("cannot be in planned host code");
-            failed = true;
+            failed |= !exec::isCondition(other);
+            if (failed)
+              other->emitOpError("cannot be in planned host code");
+            else
+              builder.clone(*other, values);
           });
       if (failed)
         return {};
@@ -234,6 +237,13 @@ private:
           builder, region.empty() ? Values() : emitBlock(region.front()), done);
     }
     enter(done, op.getResults());
+  }
+
+  void emit(arith::SelectOp op) {
+    Values operands = lookup(op->getOperands());
+    values.map(
+        op.getResult(),
+        LLVM::SelectOp::create(builder, operands[0], operands[1], operands[2]));
   }
 
   void emit(exec::LaunchOp op) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lib/Compiler/Codegen/Common/Emitter.h"
-#include "lib/Compiler/Codegen/Host/HostTables.h"
 #include "lib/Compiler/Codegen/Common/Target.h"
+#include "lib/Compiler/Codegen/Host/HostTables.h"
 
 namespace kiln::codegen {
 

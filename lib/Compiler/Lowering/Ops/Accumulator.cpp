@@ -20,9 +20,6 @@ TensorType declaredShapeOf(Operation *accumulator) {
 template <typename Op> Tensor lowerAccumulator(TensorBuilder &b, Op op) {
   if (!isa<FloatType>(op.getDtype()))
     b.fail("an accumulator cannot hold ", op.getDtype());
-  if (!llvm::is_contained({"MEAN", "SUM"}, op.getReductionType()))
-    b.fail("reduction_type must be MEAN or SUM, not '", op.getReductionType(),
-           "'");
   if (!runtime::isContainerName(op.getContainer()))
     b.fail("'", op.getContainer(), "' cannot be a container");
   if (op.getSharedName().starts_with('_'))
@@ -80,8 +77,7 @@ Tensor lowerTake(TensorBuilder &b, Operation *op) {
 
 /// For the ops whose result, if they have one, is a scalar.
 SmallVector<Tensor> lowerCall(TensorBuilder &b, Operation *op) {
-  StringRef callee = op->getName().stripDialect();
-  callee.consume_front("Resource");
+  StringRef callee = tf::plainFormOf(op->getName().stripDialect());
   SmallVector<HostResult, 1> results;
   for (Value result : op->getResults())
     results.push_back({{}, dtypeOf(result)});

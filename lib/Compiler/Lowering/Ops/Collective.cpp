@@ -40,16 +40,12 @@ Tensor merge(TensorBuilder &b, tf::CollectiveReduceV2Op op) {
   if (how == "Min" || how == "Max")
     return b.reduce(how == "Min" ? Combiner::Min : Combiner::Max, stack(b, op),
                     0, DropDims);
-  if (how != "Add" && how != "Mul")
-    b.fail("merge_op must be Add, Mul, Min or Max, not '", how, "'");
   Tensor wide = b.widen(b.get(op.getInput()));
   return communicate(b, op, "CollectiveReduce", wide,
                      {wide.shape(), wide.dtype()});
 }
 
 Tensor lowerReduce(TensorBuilder &b, tf::CollectiveReduceV2Op op) {
-  if (op.getFinalOp() != "Id" && op.getFinalOp() != "Div")
-    b.fail("final_op must be Id or Div, not '", op.getFinalOp(), "'");
   Tensor merged = merge(b, op);
   if (op.getFinalOp() == "Div")
     merged = merged / b.cast(b.get(op.getGroupSize()), merged.dtype());

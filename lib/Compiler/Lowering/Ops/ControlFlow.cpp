@@ -45,7 +45,7 @@ std::optional<std::string> findFault(function_ref<void()> lower) {
   } catch (const LoweringError &error) {
     if (error.code != Code::InvalidArgument)
       throw;
-    return tf::describe(error.op) + ": " + error.message;
+    return error.text();
   }
 }
 

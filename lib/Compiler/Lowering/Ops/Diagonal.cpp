@@ -82,9 +82,6 @@ private:
 
   void readAlignment(StringRef align) {
     auto [above, below] = align.split('_');
-    for (StringRef side : {above, below})
-      if (side != "LEFT" && side != "RIGHT")
-        b.fail("'", align, "' is not an alignment");
     rightAbove = above == "RIGHT";
     rightBelow = below == "RIGHT";
   }

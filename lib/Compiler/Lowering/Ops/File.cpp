@@ -31,8 +31,6 @@ std::optional<int64_t> declaredRank(Operation *op, StringRef attribute) {
 std::optional<int64_t> importedRank(Operation *table, bool isValues) {
   if (!table)
     return std::nullopt;
-  if (table->getName().getStringRef().contains("Dense"))
-    return 2;
   return 1 + (isValues ? declaredRank(table, "value_shape").value_or(0) : 0);
 }
 
@@ -41,15 +39,15 @@ std::optional<int64_t> expectedRank(Value value) {
   for (OpOperand &use : value.getUses()) {
     Operation *user = use.getOwner();
     Operation *target = user->getOperand(0).getDefiningOp();
-    StringRef name = user->getName().stripDialect();
     std::optional<int64_t> rank;
     if (isa<tf::IdentityOp>(user))
       rank = expectedRank(user->getResult(0));
     else if (isa<tf::EnsureShapeOp>(user))
       rank = declaredRank(user, "shape");
-    else if (name.starts_with("Assign"))
+    else if (tf::is(user, tf::Fact::WritesVariable) &&
+             user->getNumOperands() == 2)
       rank = declaredRank(target, "shape");
-    else if (name.starts_with("LookupTableImport"))
+    else if (tf::is(user, tf::Fact::ImportsTable))
       rank = importedRank(target, use.getOperandNumber() == 2);
     if (rank)
       return rank;

@@ -11,8 +11,6 @@ namespace kiln::lowering {
 namespace {
 
 int64_t channelAxis(TensorBuilder &b, const Tensor &x, StringRef format) {
-  if (!llvm::is_contained({"NHWC", "NCHW", "NDHWC", "NCDHW"}, format))
-    b.fail("'", format, "' is not a data format");
   if (x.rank() < 2)
     b.fail("shape ", x.shape(), " has no channel dimension");
   return format.starts_with("NC") ? 1 : x.rank() - 1;

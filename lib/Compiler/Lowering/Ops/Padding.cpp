@@ -43,11 +43,7 @@ Tensor pad(TensorBuilder &b, const Tensor &input, Value paddings,
 }
 
 /// One if the edge is left out of its reflection, and otherwise zero.
-int64_t skippedIn(TensorBuilder &b, StringRef mode) {
-  if (mode != "REFLECT" && mode != "SYMMETRIC")
-    b.fail("'", mode, "' is not a mode");
-  return mode == "REFLECT";
-}
+int64_t skippedIn(StringRef mode) { return mode == "REFLECT"; }
 
 void requireReflection(TensorBuilder &b, const Dim &size, const Dim &before,
                        const Dim &after, int64_t skipped) {
@@ -57,7 +53,7 @@ void requireReflection(TensorBuilder &b, const Dim &size, const Dim &before,
 
 Tensor lowerMirrorPad(TensorBuilder &b, tf::MirrorPadOp op) {
   Tensor input = b.get(op.getInput());
-  int64_t skipped = skippedIn(b, op.getMode());
+  int64_t skipped = skippedIn(op.getMode());
   Padding padding(b, input, op.getPaddings());
   for (auto [before, after, size] :
        llvm::zip(padding.before, padding.after, input.shape()))
@@ -97,7 +93,7 @@ Tensor foldPadding(TensorBuilder &b, const Tensor &x, int64_t axis,
 
 Tensor lowerMirrorPadGrad(TensorBuilder &b, tf::MirrorPadGradOp op) {
   Tensor x = b.widen(b.get(op.getInput()));
-  int64_t skipped = skippedIn(b, op.getMode());
+  int64_t skipped = skippedIn(op.getMode());
   Padding padding(b, x, op.getPaddings());
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     if (padding.before[axis] != 0 || padding.after[axis] != 0)

@@ -142,8 +142,6 @@ Range givenOrMeasuredRange(TensorBuilder &b, Op op, const Tensor &x) {
 template <typename Op>
 Tensor lowerQuantizeAndDequantize(TensorBuilder &b, Op op) {
   bool isSigned = op.getSignedInput(), halfUp = op.getRoundMode() == "HALF_UP";
-  if (!halfUp && op.getRoundMode() != "HALF_TO_EVEN")
-    b.fail("'", op.getRoundMode(), "' is not a round_mode");
   if (op.getNumBits() < 1 || op.getNumBits() > (isSigned ? 61 : 62))
     b.fail("num_bits cannot be ", static_cast<int64_t>(op.getNumBits()));
   double last =
@@ -172,8 +170,6 @@ Tensor lowerQuantizeAndDequantize(TensorBuilder &b, Op op) {
 
 Tensor lowerDequantize(TensorBuilder &b, tf::DequantizeOp op) {
   StringRef mode = op.getMode();
-  if (!llvm::is_contained({"MIN_COMBINED", "MIN_FIRST", "SCALED"}, mode))
-    b.fail("'", mode, "' is not a mode");
   Tensor input = b.get(op.getInput());
   Range range = givenRange(b, op, input, rangeAxis(b, op.getAxis(), input));
   double count =

@@ -2,10 +2,10 @@
 // fuse like any other. Samplers that reject are host calls.
 
 #include "dialects/tf/RandomOps.h"
-#include "runtime/Philox.h"
 #include "lib/Compiler/Lowering/Shared/HostOp.h"
 #include "lib/Compiler/Lowering/Shared/Variables.h"
 #include "lib/Compiler/Lowering/Shared/Window.h"
+#include "runtime/Philox.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 

@@ -16,7 +16,7 @@ void addScatter(Lowerings &lowerings, Function combine) {
   lowerings.add<Ops...>([=](TensorBuilder &b, auto op) {
     auto x = b.get(op->getOperands());
     return scatterNd(b, x[0], x[1], x[2], combine,
-                     badIndicesPolicy(b, op.getBadIndicesPolicy()));
+                     badIndicesPolicy(op.getBadIndicesPolicy()));
   });
 }
 
@@ -26,7 +26,7 @@ void addSummingScatter(Lowerings &lowerings, Function combine) {
     auto x = b.get(op->getOperands());
     return b.cast(scatterNd(b, widenToAdd(x[0], x[1], x[2]), x[1], x[2],
                             combine,
-                            badIndicesPolicy(b, op.getBadIndicesPolicy())),
+                            badIndicesPolicy(op.getBadIndicesPolicy())),
                   x[0].dtype());
   });
 }
@@ -36,7 +36,7 @@ Tensor lowerScatterNd(TensorBuilder &b, tf::ScatterNdOp op) {
   Tensor indices = b.get(op.getIndices());
   Tensor zeros = b.full(shape, b.accumulatorOf(dtypeOf(op), indices.size()), 0);
   return b.cast(scatterNd(b, zeros, indices, b.get(op.getUpdates()), add,
-                          badIndicesPolicy(b, op.getBadIndicesPolicy())),
+                          badIndicesPolicy(op.getBadIndicesPolicy())),
                 dtypeOf(op));
 }
 
@@ -103,7 +103,7 @@ Tensor lowerUnravelIndex(TensorBuilder &b, tf::UnravelIndexOp op) {
 void addScatterLowerings(Lowerings &lowerings) {
   lowerings.add<tf::GatherNdOp>([](TensorBuilder &b, tf::GatherNdOp op) {
     return gatherNd(b, b.get(op.getParams()), b.get(op.getIndices()),
-                    badIndicesPolicy(b, op.getBadIndicesPolicy()));
+                    badIndicesPolicy(op.getBadIndicesPolicy()));
   });
   lowerings.add<tf::ScatterNdOp>(lowerScatterNd);
   addScatter<tf::TensorScatterUpdateOp>(lowerings, replace);

@@ -15,9 +15,7 @@ Tensor createTable(TensorBuilder &b, Operation *op,
                     b.builder.getType<tf::StringType>()};
   NamedAttrList all(settings);
   all.set("reference", b.builder.getBoolAttr(isReference));
-  StringRef callee = op->getName().stripDialect();
-  callee.consume_front("Anonymous");
-  callee.consume_back("V2");
+  StringRef callee = tf::plainFormOf(op->getName().stripDialect());
   return b.callHost(callee, {}, handle, all).front();
 }
 

@@ -43,9 +43,8 @@ Tensor shapeTensor(TensorBuilder &b, const Tensor &tensor, Type dtype) {
 
 void requireShape(TensorBuilder &b, tf::VarHandleOp handle, const Dims &shape,
                   const Tensor &value) {
-  b.requireSameShape(shape, value.shape(), "variable '",
-                     handle.getVariableName(), "' has shape ", shape, ", not ",
-                     value.shape());
+  b.requireSameShape(shape, value.shape(), describeVariable(handle),
+                     " has shape ", shape, ", not ", value.shape());
 }
 
 /// The shape must be that of the variable's value. A reference that has none
@@ -104,7 +103,7 @@ Tensor lowerCountUpTo(TensorBuilder &b, tf::ResourceCountUpToOp op) {
     exec::RequireOp::create(
         b.builder, Dims{b.dim(below, "the test") - 1},
         static_cast<int64_t>(Code::OutOfRange),
-        Message(tf::describe(op), ": reached the limit of ", limit).pattern(),
+        Message(tf::errorPrefix(op), "reached the limit of ", limit).pattern(),
         Dims());
     return b.elementwise([](const Scalar &x) { return x + 1; }, value);
   });

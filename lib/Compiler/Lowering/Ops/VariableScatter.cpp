@@ -56,7 +56,7 @@ ArrayRef<Dim> boundsOf(TensorBuilder &b, const Tensor &all,
 template <typename Op>
 void lowerSlices(TensorBuilder &b, Op op, CombineFn combine) {
   Tensor indices = b.get(op.getIndices()), updates = b.get(op.getUpdates());
-  BadIndices policy = badIndicesPolicy(b, op.getBadIndicesPolicy());
+  BadIndices policy = badIndicesPolicy(op.getBadIndicesPolicy());
   updateVariable(b, op.getRef(), updates.dtype(), [&](const Tensor &all) {
     if (ArrayRef<Dim> bounds = boundsOf(b, all, indices);
         policy == BadIndices::Fail && !bounds.empty())

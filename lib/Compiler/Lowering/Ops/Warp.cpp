@@ -26,8 +26,6 @@ Tensor samplePositions(TensorBuilder &b, const Tensor &boxes, int64_t axis,
 
 Tensor lowerCropAndResize(TensorBuilder &b, tf::CropAndResizeOp op) {
   bool nearest = op.getMethod() == "nearest";
-  if (!nearest && op.getMethod() != "bilinear")
-    b.fail("'", op.getMethod(), "' is not a method");
   Tensor x = getImages(b, op.getImage());
   Tensor boxes = b.get(op.getBoxes(), 2, "the boxes");
   Tensor owners = b.get(op.getBoxInd(), 1, "box_ind");
@@ -107,11 +105,7 @@ Tensor project(TensorBuilder &b, const Tensor &transforms, const Dims &pixels,
 template <typename Op>
 Tensor lowerProjective(TensorBuilder &b, Op op, const Tensor &fill) {
   StringRef mode = op.getFillMode();
-  if (!llvm::is_contained({"CONSTANT", "REFLECT", "WRAP", "NEAREST"}, mode))
-    b.fail("'", mode, "' is not a fill_mode");
   bool nearest = op.getInterpolation() == "NEAREST";
-  if (!nearest && op.getInterpolation() != "BILINEAR")
-    b.fail("'", op.getInterpolation(), "' is not an interpolation");
   Tensor x = getImages(b, op.getImages());
   Tensor transforms = b.get(op.getTransforms(), 2, "the transforms");
   const Dim &count = transforms.dim(0);

@@ -49,7 +49,7 @@ Value skipIdentities(Value value) {
 
 std::string privateName(Operation *op) {
   std::string name;
-  llvm::raw_string_ostream(name) << op->getLoc();
+  llvm::raw_string_ostream(name) << tf::withoutCalls(op->getLoc());
   return name + tf::callSuffix(op);
 }
 

@@ -96,9 +96,7 @@ int64_t depthOf(TensorBuilder &b, const Tensor &indices) {
 
 } // namespace
 
-BadIndices badIndicesPolicy(TensorBuilder &b, StringRef name) {
-  if (!llvm::is_contained({"", "DEFAULT", "ERROR", "IGNORE"}, name))
-    b.fail("'", name, "' is not a policy for bad indices");
+BadIndices badIndicesPolicy(StringRef name) {
   return name == "IGNORE" ? BadIndices::Ignore : BadIndices::Fail;
 }
 

@@ -17,7 +17,7 @@ inline Scalar replace(const Scalar &, const Scalar &update) { return update; }
 enum class BadIndices { Fail, Ignore };
 
 /// Reads TensorFlow's attribute `bad_indices_policy`.
-BadIndices badIndicesPolicy(TensorBuilder &b, llvm::StringRef name);
+BadIndices badIndicesPolicy(llvm::StringRef name);
 
 /// Inside an `ElementFn`: whether the integer `index` is in [0, size).
 Scalar isWithin(TensorBuilder &b, const Scalar &index, const Dim &size);

@@ -2,6 +2,7 @@
 
 #include "dialects/tf/Variables.h"
 #include "lib/Compiler/Lowering/Shared/Scatter.h"
+#include "runtime/Names.h"
 
 #include <map>
 
@@ -9,13 +10,19 @@ using namespace mlir;
 
 namespace kiln::lowering {
 
+std::string describeVariable(tf::VarHandleOp handle) {
+  if (handle.getContainer() == StringRef(runtime::kArgumentContainer))
+    return "the variable";
+  return "variable '" + handle.getVariableName() + "'";
+}
+
 tf::VarHandleOp handleOf(TensorBuilder &b, Value resource, Type dtype) {
   auto handle = resource.getDefiningOp<tf::VarHandleOp>();
   if (!handle)
     b.unsupported("a variable that is chosen at run time is not supported yet");
   if (dtype && handle.getDtype() != dtype)
-    b.fail("variable '", handle.getVariableName(), "' holds ",
-           handle.getDtype(), ", not ", dtype);
+    b.fail(describeVariable(handle), " holds ", handle.getDtype(), ", not ",
+           dtype);
   return handle;
 }
 
@@ -24,8 +31,8 @@ Tensor readVariable(TensorBuilder &b, tf::VarHandleOp handle, Access access) {
     b.unsupported("variables of dtype ", handle.getDtype(),
                   " are not supported yet");
   if (!handle.getShape().hasRank())
-    b.unsupported("variable '", handle.getVariableName(),
-                  "' has no value yet and its rank is unknown; initialise or "
+    b.unsupported(describeVariable(handle),
+                  " has no value yet and its rank is unknown; initialise or "
                   "restore it first");
   Dims shape =
       llvm::map_to_vector<4>(handle.getShape().getShape(), [&](int64_t size) {
@@ -52,7 +59,7 @@ void updateVariables(TensorBuilder &b, ValueRange resources, Type dtype,
   for (Value resource : resources) {
     tf::VarHandleOp handle = handleOf(b, resource, dtype);
     if (!byName.emplace(handle.getVariableName(), handles.size()).second)
-      b.fail("variable '", handle.getVariableName(), "' is given twice");
+      b.fail(describeVariable(handle), " is given twice");
     handles.push_back(handle);
     // A reference variable without a value must fail with a plain read's error,
     // not with the NotFound of a locking read, so read it plainly first.

@@ -7,6 +7,9 @@
 
 namespace kiln::lowering {
 
+/// "variable 'w'", or "the variable" if each run gives the program its own.
+std::string describeVariable(tf::VarHandleOp handle);
+
 /// The handle behind `resource`, whose variable must hold `dtype`, if given.
 tf::VarHandleOp handleOf(TensorBuilder &b, mlir::Value resource,
                          mlir::Type dtype = {});

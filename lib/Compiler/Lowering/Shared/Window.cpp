@@ -13,8 +13,6 @@ void Window::setFormat(StringRef format) {
 }
 
 void Window::checkPadding() const {
-  if (!llvm::is_contained({"SAME", "VALID", "EXPLICIT"}, padding))
-    b.fail("'", padding, "' is not a kind of padding");
   if (explicitPaddings.size() != (padding == "EXPLICIT" ? 2 * rank() : 0) ||
       llvm::any_of(explicitPaddings, [](int64_t size) { return size < 0; }))
     b.fail("explicit_paddings does not suit padding ", padding);

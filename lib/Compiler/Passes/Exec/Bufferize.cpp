@@ -68,7 +68,8 @@ LogicalResult convert(Operation *op, SymbolTable &kernels) {
   } else if (isa<scf::WhileOp, scf::IfOp, scf::YieldOp, scf::ConditionOp,
                  exec::ReadDimsOp, exec::SetDimsOp, exec::IsZeroOp,
                  exec::RequireOp, exec::ReadVariableOp, exec::WriteVariableOp,
-                 exec::HostCallOp, exec::TransferOp>(op)) {
+                 exec::HostCallOp, exec::TransferOp>(op) ||
+             exec::isCondition(op)) {
     retype(op->getResults());
     for (Region &region : op->getRegions())
       retype(region.getArguments());

@@ -1,5 +1,5 @@
-#include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Passes.h"
+#include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 #include "mlir/IR/IRMapping.h"

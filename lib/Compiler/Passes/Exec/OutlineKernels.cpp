@@ -1,5 +1,5 @@
-#include "lib/Compiler/Passes/Passes.h"
 #include "lib/Compiler/Passes/Exec/StageGroups.h"
+#include "lib/Compiler/Passes/Passes.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 #include "runtime/StopScope.h"
 

@@ -1,4 +1,5 @@
 #include "dialects/tf/TF.h"
+#include "lib/Compiler/Passes/Exec/Selects.h"
 #include "lib/Compiler/Passes/Passes.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
@@ -62,6 +63,7 @@ public:
       : function(function), isResident(isResident) {}
 
   void run() {
+    turnSelectsIntoBranches(function);
     function.walk([&](prim::LoopsOp stage) {
       if (prim::isStage(stage) &&
           (stage->hasAttr(exec::kCpuAttr) ||

@@ -1,4 +1,5 @@
 #include "lib/Compiler/Passes/Exec/Buffers.h"
+#include "lib/Compiler/Passes/Exec/Selects.h"
 #include "lib/Compiler/Passes/Passes.h"
 
 using namespace mlir;
@@ -10,10 +11,24 @@ namespace kiln::transforms {
 
 namespace {
 
+bool isPlanned(func::FuncOp function) {
+  auto isBuffer = llvm::IsaPred<exec::BufferType>;
+  return llvm::any_of(function.getArgumentTypes(), isBuffer) ||
+         function
+             .walk([&](Operation *op) {
+               return WalkResult(
+                   failure(llvm::any_of(op->getResultTypes(), isBuffer)));
+             })
+             .wasInterrupted();
+}
+
 struct PlanMemoryPass : impl::PlanMemoryPassBase<PlanMemoryPass> {
   void runOnOperation() override {
     SymbolTable kernels(getOperation());
     for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (isPlanned(function))
+        continue;
+      turnSelectsIntoBranches(function);
       if (failed(bufferize(function, kernels)))
         return signalPassFailure();
       assignSlots(function);

@@ -2,8 +2,8 @@
 // product for all the steps, before the loop, reads those weights once. It also
 // leaves the cache to the recurrent weights, which each step must read.
 
-#include "lib/Compiler/Passes/Prim/Fuse.h"
 #include "lib/Compiler/Passes/Passes.h"
+#include "lib/Compiler/Passes/Prim/Fuse.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;

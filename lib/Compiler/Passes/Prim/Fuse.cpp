@@ -3,8 +3,8 @@
 
 #include "lib/Compiler/Passes/Prim/Fuse.h"
 
-#include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Passes.h"
+#include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 #include "runtime/StopScope.h"
 

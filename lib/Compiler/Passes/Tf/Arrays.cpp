@@ -38,9 +38,8 @@ LogicalResult Arrays::add(Operation *op) {
   Array *array = createsArray(op) ? &arrays.emplace_back(Array{op})
                                   : trace(op->getOperand(0));
   if (!array)
-    return emitError(op->getLoc())
-           << tf::describe(op)
-           << ": an array that is chosen at run time is not supported";
+    return tf::emitNodeError(op)
+           << "an array that is chosen at run time is not supported";
   if (auto gradient = dyn_cast<tf::TensorArrayGradV3Op>(op))
     array = gradientOf(*array, op, gradient.getSource());
   if (isa<tf::TensorArrayV3Op>(op))

@@ -2,8 +2,8 @@
 #include "dialects/tf/ControlFlowOps.h"
 #include "dialects/tf/Simplify.h"
 #include "dialects/tf/VariableOps.h"
-#include "lib/Compiler/Passes/Tf/DeviceWishes.h"
 #include "lib/Compiler/Passes/Passes.h"
+#include "lib/Compiler/Passes/Tf/DeviceWishes.h"
 #include "runtime/StopScope.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -24,9 +24,7 @@ namespace {
 
 using Values = SmallVector<Value>;
 
-InFlightDiagnostic emitNodeError(Operation *op) {
-  return emitError(op->getLoc()) << tf::describe(op) << ": ";
-}
+using tf::emitNodeError;
 
 /// Checks the arguments or the results of `callee` against those of `caller`.
 LogicalResult checkDTypes(Operation *caller, func::FuncOp callee,
@@ -44,14 +42,6 @@ LogicalResult checkDTypes(Operation *caller, func::FuncOp callee,
                     << " for " << what << ' ' << i << ", not "
                     << tf::dtypeName(y);
   return success();
-}
-
-/// Whether the op has a counter, or a resource that may have no shared name.
-bool hasOwnState(Operation *op) {
-  return !isa<tf::VarHandleOp>(op) &&
-         llvm::any_of(op->getName().getAttributeNames(), [](StringAttr name) {
-           return name == "seed2" || name == "shared_name" || name == "first_n";
-         });
 }
 
 /// As in a TensorFlow session, the graph's own calls of one function share its
@@ -89,6 +79,13 @@ private:
   static constexpr size_t kMaxDepth = 256;
   static constexpr int64_t kMaxOps = 1 << 22;
 
+  /// The location of the copy of `op`, which is in the innermost function.
+  Location locate(Operation *op) {
+    return callSite ? tf::inlinedAt(op->getLoc(),
+                                    callStack.back().getSymNameAttr(), callSite)
+                    : op->getLoc();
+  }
+
   Block *addBlock(Region &region, ValueRange like) {
     return builder.createBlock(
         &region, {}, like.getTypes(),
@@ -101,6 +98,8 @@ private:
     llvm::SaveAndRestore<const DeviceWishes *> scope(wishes, &own);
     llvm::SaveAndRestore path(
         callPath, caller ? extendPath(callPath, caller, function) : "");
+    llvm::SaveAndRestore<LocationAttr> site(
+        callSite, caller ? LocationAttr(locate(caller)) : LocationAttr());
     callStack.push_back(function);
     llvm::scope_exit leave([&] { callStack.pop_back(); });
     IRMapping mapping;
@@ -155,8 +154,9 @@ private:
             [&](auto) { return copyRegionOp(op, mapping); })
         .Default([&](Operation *) {
           Operation *clone = builder.clone(*op, mapping);
+          clone->setLoc(locate(op));
           wishes->applyTo(clone);
-          if (!callPath.empty() && hasOwnState(clone))
+          if (!callPath.empty() && tf::is(clone, tf::Fact::OwnState))
             clone->setAttr(tf::kCallPathAttr, builder.getStringAttr(callPath));
           return Values(clone->getResults());
         });
@@ -208,7 +208,7 @@ private:
 
   Operation *createRegionOp(Operation *original, StringRef name,
                             ValueRange operands, size_t numRegions) {
-    OperationState state(original->getLoc(), name, operands,
+    OperationState state(locate(original), name, operands,
                          original->getResultTypes());
     state.regions.resize(numRegions);
     return builder.create(state);
@@ -250,6 +250,7 @@ private:
 
   FailureOr<Values> copyRegionOp(Operation *op, IRMapping &mapping) {
     Operation *copied = builder.cloneWithoutRegions(*op, mapping);
+    copied->setLoc(locate(op));
     for (auto [from, to] : llvm::zip(op->getRegions(), copied->getRegions()))
       if (failed(fillRegion(to, from.getArguments(), [&](ValueRange arguments) {
             mapping.map(from.getArguments(), arguments);
@@ -266,6 +267,8 @@ private:
   SmallVector<func::FuncOp> callStack;
   /// Empty outside any call.
   std::string callPath;
+  /// Where the innermost function is called. Null outside any call.
+  LocationAttr callSite;
   int64_t numOps = 0;
 };
 

@@ -68,9 +68,8 @@ struct PlaceOpsPass : impl::PlaceOpsPassBase<PlaceOpsPass> {
     }
     if (isSoft)
       return std::optional<Device>();
-    return emitError(op->getLoc())
-           << tf::describe(op) << ": " << fault
-           << "; allow soft placement to run it elsewhere";
+    return tf::emitNodeError(op)
+           << fault << "; allow soft placement to run it elsewhere";
   }
 
   LogicalResult place(ModuleOp module) {
@@ -97,9 +96,8 @@ struct PlaceOpsPass : impl::PlaceOpsPassBase<PlaceOpsPass> {
       if (!reason)
         return success();
       if (!isSoft && wishes.lookup(op) == Device::Gpu && !usesVariable(op))
-        return emitError(op->getLoc())
-               << tf::describe(op)
-               << ": it asks for the GPU, but is colocated with "
+        return tf::emitNodeError(op)
+               << "it asks for the GPU, but is colocated with "
                << tf::describe(reason) << " on the CPU";
       op->setAttr(exec::kCpuAttr, UnitAttr::get(op->getContext()));
       return success();

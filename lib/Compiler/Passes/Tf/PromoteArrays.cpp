@@ -5,8 +5,8 @@
 #include "dialects/tf/Builders.h"
 #include "dialects/tf/ShapeOps.h"
 #include "dialects/tf/Simplify.h"
-#include "lib/Compiler/Passes/Tf/Arrays.h"
 #include "lib/Compiler/Passes/Passes.h"
+#include "lib/Compiler/Passes/Tf/Arrays.h"
 
 using namespace mlir;
 
@@ -78,9 +78,8 @@ private:
   LogicalResult thread(Operation *op, Lists &lists) {
     auto loop = dyn_cast<tf::WhileRegionOp>(op);
     if (loop && !changedIn(loop.getCond()).empty())
-      return emitError(op->getLoc())
-             << tf::describe(op)
-             << ": a condition that changes an array is not supported";
+      return tf::emitNodeError(op)
+             << "a condition that changes an array is not supported";
     SetVector<Array *> changed;
     for (Region &region : op->getRegions())
       changed.set_union(changedIn(region));

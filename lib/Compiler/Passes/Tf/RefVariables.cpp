@@ -14,9 +14,7 @@ using namespace mlir;
 namespace kiln::transforms {
 namespace {
 
-InFlightDiagnostic emitNodeError(Operation *op) {
-  return emitError(op->getLoc()) << tf::describe(op) << ": ";
-}
+using tf::emitNodeError;
 
 bool isVariable(Operation *op) {
   return isa_and_nonnull<tf::VariableOp, tf::VariableV2Op,
@@ -25,16 +23,9 @@ bool isVariable(Operation *op) {
 
 /// What `op` becomes, or null unless its first input must be a reference.
 const tf::OpDef *resourceFormOf(Operation *op) {
-  StringRef name = op->getName().stripDialect();
-  if (!isa_and_nonnull<tf::TFDialect>(op->getDialect()) ||
-      op->getNumRegions() || isMemoryEffectFree(op) ||
-      name.contains("Accumulator"))
-    return nullptr;
-  return tf::findOpDef(StringSwitch<std::string>(name)
-                           .Cases({"Assign", "AssignAdd", "AssignSub"},
-                                  name.str() + "VariableOp")
-                           .Case("IsVariableInitialized", "VarIsInitializedOp")
-                           .Default("Resource" + name.str()));
+  return tf::is(op, tf::Fact::TakesReference)
+             ? tf::findOpDef(tf::resourceFormOf(op->getName().stripDialect()))
+             : nullptr;
 }
 
 MutableArrayRef<OpOperand> referencesOf(Operation *op, const tf::OpDef &form) {

@@ -28,9 +28,9 @@ TensorType commonShape(TensorType a, TensorType b) {
 
 LogicalResult merge(tf::VarHandleOp alias, tf::VarHandleOp handle) {
   if (alias.getDtype() != handle.getDtype())
-    return emitError(alias.getLoc())
-           << tf::describe(alias) << ": variable '" << handle.getVariableName()
-           << "' holds " << tf::dtypeName(handle.getDtype()) << ", not "
+    return tf::emitNodeError(alias)
+           << "variable '" << handle.getVariableName() << "' holds "
+           << tf::dtypeName(handle.getDtype()) << ", not "
            << tf::dtypeName(alias.getDtype());
   handle.setShapeAttr(
       TypeAttr::get(commonShape(handle.getShape(), alias.getShape())));
@@ -49,9 +49,8 @@ LogicalResult mergeHandles(func::FuncOp function) {
         !runtime::isContainerName(container) &&
         container != runtime::kTemporaryContainer &&
         container != runtime::kArgumentContainer)
-      return emitError(handle.getLoc())
-             << tf::describe(handle) << ": '" << handle.getContainer()
-             << "' cannot be a container";
+      return tf::emitNodeError(handle)
+             << "'" << handle.getContainer() << "' cannot be a container";
     auto [known, isFirst] =
         byName.try_emplace(handle.getVariableName(), handle);
     if (!isFirst && failed(merge(std::exchange(handle, {}), known->second)))
@@ -67,8 +66,7 @@ LogicalResult mergeHandles(func::FuncOp function) {
 /// name, so only ops that are known to read count. A variable that is tested
 /// may have no value, and so cannot be read ahead of time.
 bool onlyReads(Operation *user) {
-  return !user->getNumRegions() && !isa<tf::VarIsInitializedOp>(user) &&
-         hasSingleEffect<MemoryEffects::Read>(user);
+  return tf::is(user, tf::Fact::ReadsVariable);
 }
 
 void markInvariants(func::FuncOp function) {

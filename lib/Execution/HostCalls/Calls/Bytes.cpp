@@ -1,11 +1,11 @@
 // Base64, raw numbers and serialised tensors.
 
+#include "lib/Execution/HostCalls/Arguments.h"
+#include "lib/Execution/HostCalls/Widening.h"
 #include "lib/Model/Formats/ProtoParsing.h"
 #include "lib/Model/Formats/RawTensor.h"
 #include "lib/Model/Formats/TensorProto.h"
 #include "lib/Model/Formats/Unicode.h"
-#include "lib/Execution/HostCalls/Arguments.h"
-#include "lib/Execution/HostCalls/Widening.h"
 
 #include <array>
 

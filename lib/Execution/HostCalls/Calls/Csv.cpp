@@ -1,6 +1,6 @@
-#include "lib/Model/Formats/Elements.h"
 #include "lib/Execution/HostCalls/Arguments.h"
 #include "lib/Execution/HostCalls/Text/Numbers.h"
+#include "lib/Model/Formats/Elements.h"
 
 namespace kiln::host {
 namespace {

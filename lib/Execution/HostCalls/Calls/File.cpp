@@ -1,9 +1,9 @@
+#include "lib/Execution/HostCalls/HostCalls.h"
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/Checkpoint.h"
 #include "lib/Model/Formats/CheckpointWriter.h"
 #include "lib/Model/Formats/Folder.h"
 #include "lib/Model/Formats/InputFile.h"
-#include "lib/Execution/HostCalls/HostCalls.h"
 
 #include <cstdio>
 #include <unistd.h>

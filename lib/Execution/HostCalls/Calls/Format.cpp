@@ -1,11 +1,11 @@
 // Numbers to text, and text to numbers.
 
-#include "lib/Model/Formats/Elements.h"
-#include "lib/Model/Formats/Unicode.h"
 #include "lib/Execution/HostCalls/Arguments.h"
 #include "lib/Execution/HostCalls/FileAccess.h"
 #include "lib/Execution/HostCalls/Text/Numbers.h"
 #include "lib/Execution/HostCalls/Text/Summary.h"
+#include "lib/Model/Formats/Elements.h"
+#include "lib/Model/Formats/Unicode.h"
 #include "runtime/ResourceManager.h"
 
 #include <atomic>

@@ -1,5 +1,5 @@
-#include "lib/Model/Formats/Unicode.h"
 #include "lib/Execution/HostCalls/Arguments.h"
+#include "lib/Model/Formats/Unicode.h"
 
 #include <farmhash.h>
 

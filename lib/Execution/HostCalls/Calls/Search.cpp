@@ -1,7 +1,7 @@
 // Sorting and hashing. These calls give positions, and kernels move the data.
 
-#include "lib/Model/Formats/Elements.h"
 #include "lib/Execution/HostCalls/HostCalls.h"
+#include "lib/Model/Formats/Elements.h"
 
 #include <numeric>
 #include <unordered_map>

@@ -1,9 +1,9 @@
 // Cutting and joining strings.
 
-#include "lib/Model/Formats/RawTensor.h"
-#include "lib/Model/Formats/Unicode.h"
 #include "lib/Execution/HostCalls/Arguments.h"
 #include "lib/Execution/HostCalls/Text/Numbers.h"
+#include "lib/Model/Formats/RawTensor.h"
+#include "lib/Model/Formats/Unicode.h"
 
 namespace kiln::host {
 namespace {

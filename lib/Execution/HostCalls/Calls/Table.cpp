@@ -1,11 +1,11 @@
 // A table's handle is its name or, for the ops before V2, its container and
 // name.
 
-#include "lib/Model/Formats/InputFile.h"
 #include "lib/Execution/HostCalls/Arguments.h"
 #include "lib/Execution/HostCalls/FileAccess.h"
 #include "lib/Execution/HostCalls/LookupTable.h"
 #include "lib/Execution/HostCalls/Text/Numbers.h"
+#include "lib/Model/Formats/InputFile.h"
 #include "runtime/ResourceManager.h"
 
 #include <atomic>

@@ -1,8 +1,8 @@
 #include "lib/Execution/HostCalls/Text/Numbers.h"
 
+#include "lib/Execution/HostCalls/Arguments.h"
 #include "lib/Model/Formats/Elements.h"
 #include "lib/Model/Formats/Unicode.h"
-#include "lib/Execution/HostCalls/Arguments.h"
 
 #include <charconv>
 #include <clocale>

@@ -1,4 +1,4 @@
-#include "lib/Api/Graph/NameTable.h"
+#include "lib/Model/Graph/NameTable.h"
 
 #include "kiln/Error.h"
 
@@ -6,7 +6,7 @@
 
 using namespace llvm;
 
-namespace kiln::graph {
+namespace kiln::model {
 namespace {
 
 std::string withSuffix(StringRef name, int suffix) {
@@ -25,6 +25,13 @@ void checkNodeName(StringRef name) {
                 "'" + name.str() +
                     "' cannot name a node; start with a letter, a digit or "
                     "'.', and go on with those and '_-/>'");
+}
+
+std::string asNodeName(std::string label) {
+  for (char &c : label)
+    if (!llvm::isAlnum(c) && !llvm::is_contained({'.', '/', '-'}, c))
+      c = '_';
+  return !label.empty() && llvm::isAlnum(label.front()) ? label : "op" + label;
 }
 
 void NameTable::insert(StringRef name) {
@@ -58,4 +65,4 @@ std::string NameTable::freeScope(StringRef wanted) {
       return name;
 }
 
-} // namespace kiln::graph
+} // namespace kiln::model

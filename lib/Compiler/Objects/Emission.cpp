@@ -1,22 +1,28 @@
 // Each kernel is compiled alone, from its text. The text is its cache key, and
 // lets any thread compile it in a context of its own.
 
-#include "lib/Compiler/Objects/Compilation.h"
+#include "lib/Compiler/Objects/Emission.h"
 
+#include "dialects/tf/Nodes.h"
+#include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 #include "lib/Compiler/Codegen/Gpu/Ptx.h"
 #include "lib/Compiler/Codegen/Gpu/Schedule.h"
 #include "lib/Compiler/Codegen/Host/HostEmitter.h"
-#include "lib/Execution/DiskCache.h"
-#include "lib/Compiler/Objects/Constants.h"
+#include "lib/Compiler/Import/Constants.h"
 #include "lib/Compiler/Objects/Expect.h"
+#include "lib/Compiler/Objects/Formulas.h"
 #include "lib/Compiler/Objects/HostCallSites.h"
+#include "lib/Compiler/Objects/ObjectCompiler.h"
+#include "lib/Model/Digest.h"
 #include "runtime/StopScope.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 #include <future>
 
 using namespace mlir;
 
-namespace kiln::jit {
+namespace kiln::compiler {
 namespace {
 
 struct Unit {
@@ -30,7 +36,7 @@ struct Unit {
         : machine.isSimulated
             ? "simulator"
             : std::to_string(machine.gpu) + codegen::gpu::findLibdevice();
-    key = CodeCache::keyFor(target + source);
+    key = model::Digest().add(target, source).finish();
   }
 
   /// That of host code is the prefix of its functions'.
@@ -38,7 +44,7 @@ struct Unit {
 
   Kind kind;
   std::string source, key;
-  std::unique_ptr<llvm::MemoryBuffer> object;
+  std::optional<std::string> object;
 };
 
 Unit hostUnit(ModuleOp module, const codegen::HostTables &tables,
@@ -55,18 +61,17 @@ Unit hostUnit(ModuleOp module, const codegen::HostTables &tables,
 /// A kernel's name is left out, so that other models find it in the cache.
 Unit kernelUnit(exec::KernelOp kernel, const Machine &machine) {
   OwningOpRef<exec::KernelOp> copy = kernel.clone();
-  copy->setSymName(compiled::kGpuKernelName);
+  copy->setSymName(runtime::kGpuKernelName);
   return {*copy, exec::isOnGpu(kernel) ? Unit::GpuKernel : Unit::CpuKernel,
           machine};
 }
 
 void compileAll(MutableArrayRef<Unit> units, const Machine &machine,
-                int threads) {
-  CodeCache cache;
+                const Workspace &workspace) {
   SmallVector<Unit *> missing;
   // The host code comes last, so that the caller starts on a kernel.
   for (Unit &unit : llvm::reverse(units))
-    if (!(unit.object = cache.find(unit.key)))
+    if (!(unit.object = workspace.objects.find(unit.key)))
       missing.push_back(&unit);
   if (missing.empty())
     return;
@@ -82,12 +87,13 @@ void compileAll(MutableArrayRef<Unit> units, const Machine &machine,
                     : unit.kind == Unit::CpuKernel
                         ? compiler->compileKernel(unit.source, unit.symbol())
                         : compiler->compileHost(unit.source, unit.symbol());
-      cache.insert(unit.key, unit.object->getBuffer());
+      workspace.objects.insert(unit.key, *unit.object);
     }
   };
   // A helper that cannot get a thread runs in `get`, and finds nothing left.
   std::vector<std::future<void>> helpers;
-  for (size_t i = 1; i < std::min<size_t>(threads, missing.size()); ++i)
+  for (size_t i = 1; i < std::min<size_t>(workspace.threads, missing.size());
+       ++i)
     helpers.push_back(
         std::async(std::launch::async | std::launch::deferred, work));
   try {
@@ -97,15 +103,12 @@ void compileAll(MutableArrayRef<Unit> units, const Machine &machine,
   } catch (...) {
     // What is done stays in the cache, so that another try gets further.
     next = missing.size();
-    helpers.clear();
-    cache.trim();
     throw;
   }
-  cache.trim();
 }
 
-compiled::ProgramImage::Kernel describe(exec::KernelOp kernel,
-                                        const Unit &unit) {
+runtime::ProgramImage::Kernel describe(exec::KernelOp kernel,
+                                       const Unit &unit) {
   if (unit.kind == Unit::GpuKernel)
     return {kernel.getSymName().str(), unit.symbol(),
             codegen::gpu::Launch(kernel).kernel};
@@ -116,24 +119,33 @@ compiled::ProgramImage::Kernel describe(exec::KernelOp kernel,
               llvm::hasSingleElement(kernel.getOps<prim::LoopsOp>())};
 }
 
-} // namespace
-
-std::vector<std::string> nodesOf(Operation *op) {
-  SetVector<StringRef> names;
-  op->getLoc()->walk([&](Location each) {
-    if (auto named = dyn_cast<NameLoc>(each))
-      names.insert(named.getName());
-    return WalkResult::advance();
-  });
-  return {names.begin(), names.end()};
+/// A weight stays where the model has it. Any other constant is copied, since
+/// the module's context may serve again.
+void addConstants(ArrayRef<Attribute> constants,
+                  std::span<const Tensor> weights,
+                  runtime::Artifact &artifact) {
+  DenseMap<const void *, size_t> sources;
+  for (auto [number, weight] : llvm::enumerate(weights))
+    sources[weight.data()] = number;
+  std::vector<Tensor> &tensors = artifact.image.constants;
+  for (Attribute constant : constants) {
+    auto blob = dyn_cast<DenseResourceElementsAttr>(constant);
+    auto source = blob ? sources.find(blob.getData().data()) : sources.end();
+    if (source == sources.end()) {
+      tensors.push_back(import::toTensor(cast<ElementsAttr>(constant)));
+      continue;
+    }
+    artifact.weights.push_back({tensors.size(), source->second});
+    tensors.push_back(weights[source->second]);
+  }
 }
 
-Compilation compile(ModuleOp module, const Machine &machine,
-                    const std::shared_ptr<const void> &contextOwner,
-                    int threads) {
+} // namespace
+
+void emit(ModuleOp module, const Machine &machine, const Workspace &workspace,
+          runtime::Artifact &artifact) {
   codegen::HostTables tables(module);
-  Compilation made;
-  compiled::ProgramImage &image = made.image;
+  runtime::ProgramImage &image = artifact.image;
   std::vector<Unit> units;
   units.push_back(hostUnit(module, tables, machine));
   auto symbolOf = [&](StringRef function) {
@@ -150,28 +162,28 @@ Compilation compile(ModuleOp module, const Machine &machine,
     Unit unit = kernelUnit(kernel, machine);
     numbers[kernel.getSymName()] = image.kernels.size();
     image.kernels.push_back(describe(kernel, unit));
+    artifact.work.push_back({toFormula(codegen::flopsOf(kernel)),
+                             toFormula(codegen::trafficOf(kernel)),
+                             kernel.getNumDims()});
     if (keys.insert(unit.key).second)
       units.push_back(std::move(unit));
   }
-  compileAll(units, machine, threads);
+  compileAll(units, machine, workspace);
   for (Unit &unit : units)
-    made.pieces.push_back(
-        {unit.symbol(), unit.kind == Unit::GpuKernel, std::move(unit.object)});
+    artifact.code.push_back(
+        {unit.symbol(), unit.kind == Unit::GpuKernel, std::move(*unit.object)});
 
-  for (Operation *launch : tables.launches)
+  for (Operation *launch : tables.launches) {
     image.launches.push_back(
-        {numbers.at(cast<exec::LaunchOp>(launch).getKernel()),
-         nodesOf(launch)});
+        numbers.at(cast<exec::LaunchOp>(launch).getKernel()));
+    artifact.nodes.push_back(tf::nodesOf(launch));
+  }
   for (Operation *call : tables.hostCalls)
-    image.hostCalls.push_back(
-        siteOf(cast<exec::HostCallOp>(call), contextOwner));
-  for (Attribute constant : tables.constants)
-    image.constants.push_back(
-        toTensor(cast<ElementsAttr>(constant), contextOwner));
+    image.hostCalls.push_back(siteOf(cast<exec::HostCallOp>(call)));
+  addConstants(tables.constants.getArrayRef(), workspace.weights, artifact);
   for (Attribute name : tables.variables)
     image.variables.push_back(cast<StringAttr>(name).str());
   image.preparedVariables = tables.preparedVariables;
-  return made;
 }
 
-} // namespace kiln::jit
+} // namespace kiln::compiler

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "llvm/ADT/SmallString.h"
+#include "lib/Execution/Key.h"
+
 #include "llvm/ADT/StringMap.h"
 
 #include <memory>
@@ -9,25 +10,7 @@
 
 namespace kiln::eager {
 
-/// Bytes that identify something.
-class Key {
-public:
-  template <typename T>
-    requires std::is_scalar_v<T>
-  void add(T value) {
-    const char *first = reinterpret_cast<const char *>(&value);
-    bytes.append(first, first + sizeof(T));
-  }
-  void addText(llvm::StringRef text) {
-    add(text.size());
-    bytes.append(text);
-  }
-
-  llvm::StringRef text() const { return bytes; }
-
-private:
-  llvm::SmallString<128> bytes;
-};
+using execution::Key;
 
 /// Keeps at least the `size` values last asked for, and at most twice as many.
 /// Thread-safe.

@@ -3,10 +3,13 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 
-namespace kiln::graph {
+namespace kiln::model {
 
 /// Throws InvalidArgument unless TensorFlow accepts `name` for a node.
 void checkNodeName(llvm::StringRef name);
+
+/// A label may be any text, but a node's name may not.
+std::string asNodeName(std::string label);
 
 /// The names of a graph's nodes, and the scopes that they lie in.
 class NameTable {
@@ -28,4 +31,4 @@ private:
   llvm::StringMap<int> firstSuffixes, firstScopeSuffixes;
 };
 
-} // namespace kiln::graph
+} // namespace kiln::model

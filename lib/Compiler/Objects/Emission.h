@@ -1,0 +1,15 @@
+#pragma once
+
+#include "lib/Compiler/Compile.h"
+#include "lib/Compiler/Objects/Machine.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace kiln::compiler {
+
+/// Gives `artifact` the object code and the tables of a module in the phase
+/// `Phase::Planned`. Throws `Error`.
+void emit(mlir::ModuleOp module, const Machine &machine,
+          const Workspace &workspace, runtime::Artifact &artifact);
+
+} // namespace kiln::compiler
