@@ -7,6 +7,19 @@ endif()
 
 find_package(Protobuf REQUIRED)
 
+# Loading the shared LLVM and MLIR takes longer than running most models from the
+# cache. A program with the property KILN_STATIC_LLVM takes what it needs from their
+# archives instead. Their own CMake targets would bring the shared LLVM back.
+file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+set(is_static $<BOOL:$<TARGET_PROPERTY:KILN_STATIC_LLVM>>)
+add_library(KilnStaticLlvm INTERFACE)
+target_link_libraries(KilnStaticLlvm INTERFACE
+  -Wl,--start-group ${archives} -Wl,--end-group z zstd)
+add_library(KilnLlvm INTERFACE)
+target_link_libraries(KilnLlvm INTERFACE $<IF:${is_static},KilnStaticLlvm,LLVM>)
+add_library(KilnMlir INTERFACE)
+target_link_libraries(KilnMlir INTERFACE $<$<NOT:${is_static}>:MLIR> KilnLlvm)
+
 # kiln_add_precompiled(<target> <header>)
 function(kiln_add_precompiled target header)
   add_library(${target} OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
@@ -30,7 +43,7 @@ function(kiln_use_mlir target)
   target_include_directories(${target} SYSTEM PUBLIC
     ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
   target_precompile_headers(${target} REUSE_FROM KilnPrecompiled)
-  target_link_libraries(${target} PUBLIC MLIR LLVM)
+  target_link_libraries(${target} PUBLIC KilnMlir)
 endfunction()
 
 # kiln_add_library(<name> [MLIR] <source>... [LINK <library>...])
@@ -44,7 +57,7 @@ function(kiln_add_library name)
   else()
     target_include_directories(${name} SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
     target_precompile_headers(${name} REUSE_FROM KilnPrecompiledBase)
-    target_link_libraries(${name} PUBLIC LLVM)
+    target_link_libraries(${name} PUBLIC KilnLlvm)
   endif()
 endfunction()
 

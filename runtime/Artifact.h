@@ -15,6 +15,8 @@ struct Artifact {
     std::string symbol;
     bool isForGpu = false;
     std::string bytes;
+    /// If the object is a draft, the kernel's text, to compile it well from.
+    std::string draftOf;
   };
   /// One of the image's constants is one of the weights of the model's
   /// fingerprint. The code is right for any elements that it may have.

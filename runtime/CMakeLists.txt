@@ -5,6 +5,7 @@ add_library(KilnRuntime STATIC
   ControlGroup.cpp
   DType.cpp
   DeviceName.cpp
+  Draft.cpp
   Executable.cpp
   Formula.cpp
   Frame.cpp

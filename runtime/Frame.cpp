@@ -1,5 +1,6 @@
 #include "runtime/Frame.h"
 
+#include "runtime/Draft.h"
 #include "runtime/FlushDenormals.h"
 #include "runtime/Message.h"
 #include "runtime/Shapes.h"
@@ -33,6 +34,19 @@ std::string describe(const KilnTensorType &type) {
 bool matches(const Tensor &tensor, const KilnTensorType &type) {
   return tensor.dtype() == static_cast<DType>(type.dtype) &&
          admits(std::span(type.sizes, type.rank), tensor.shape());
+}
+
+KilnKernel kernelOf(const LaunchSite &site, int64_t cycles,
+                    const RunContext &run) {
+  if (!site.draft)
+    return site.kernel;
+  if (site.draft->isDue(cycles)) {
+    Clock::time_point start = Clock::now();
+    site.draft->replace();
+    if (run.deadline)
+      *run.deadline += Clock::now() - start;
+  }
+  return site.draft->kernel();
 }
 
 } // namespace
@@ -187,8 +201,9 @@ void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,
                                              1, kMaxRounds)
                        : 1;
   int64_t round = 0;
-  auto share = [kernel = launched.kernel, buffers, dims, scratchBytes, rounds,
-                &round, workers, frame = static_cast<KilnFrame *>(this),
+  auto share = [kernel = kernelOf(launched, cycles, *context), buffers, dims,
+                scratchBytes, rounds, &round, workers,
+                frame = static_cast<KilnFrame *>(this),
                 base = static_cast<char *>(scratch ? scratch->data : nullptr)](
                    int64_t id, int64_t count) {
     KilnWorker worker{id, count, base + id * scratchBytes, frame, &api};

@@ -14,6 +14,8 @@ struct Work {
   int64_t flops = 0, bytes = 0;
 };
 
+class Draft;
+
 /// One place where the host program launches a kernel.
 struct LaunchSite {
   KilnKernel kernel = nullptr;
@@ -24,6 +26,8 @@ struct LaunchSite {
   bool isDivisible = false;
   /// In place of `kernel`.
   std::shared_ptr<const GpuKernel> gpuKernel;
+  /// If set, it has the kernel.
+  std::shared_ptr<Draft> draft;
   /// Takes the dimensions of a launch. May be null.
   std::function<Work(const int64_t *)> work;
 };

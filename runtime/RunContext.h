@@ -42,7 +42,8 @@ struct RunContext {
   Variable *argumentNamed(std::string_view name) const;
 
   ThreadPool &threads;
-  std::optional<Clock::time_point> deadline;
+  /// It moves on by the time that the run spends compiling.
+  mutable std::optional<Clock::time_point> deadline;
   /// If not null, receives a record of each launch.
   std::vector<LaunchRecord> *launches = nullptr;
   /// A stop request cancels the run, and wakes it if it is blocked.

@@ -30,3 +30,5 @@ foreach kind = ["Audio", "Histogram", "Image", "Merge", "Scalar", "Tensor", "Wri
                 "WriteAudio", "WriteGraph", "WriteHistogram", "WriteImage",
                 "WriteRawProto", "WriteScalar"] in
   def : TF_Unsupported<kind # "Summary">, Fact_Summary;
+foreach kind = ["Audio", "Tensor"] in
+  def : TF_Unsupported<kind # "SummaryV2">, Fact_Summary;

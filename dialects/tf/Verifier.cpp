@@ -51,11 +51,14 @@ LogicalResult verifyDTypes(Operation *op, const OpDef &def) {
 LogicalResult refuseUnknown(InFlightDiagnostic error, StringRef name,
                             ArrayRef<StringRef> known) {
   constexpr unsigned kMaxEdits = 2;
+  auto edits = [&](StringRef each) {
+    return each.edit_distance_insensitive(name);
+  };
   error << "has no attribute '" << name << "'";
-  for (StringRef each : known)
-    if (name.size() > kMaxEdits &&
-        each.edit_distance_insensitive(name, true, kMaxEdits) <= kMaxEdits)
-      return error << "; did you mean '" << each << "'?";
+  if (const auto *nearest = std::ranges::min_element(known, {}, edits);
+      nearest != known.end() && name.size() > kMaxEdits &&
+      edits(*nearest) <= kMaxEdits)
+    error << "; did you mean '" << *nearest << "'?";
   return error;
 }
 
@@ -118,7 +121,9 @@ LogicalResult refuseUnknownProperties(Attribute given,
                                       EmitError emitError) {
   if (auto dictionary = dyn_cast_or_null<DictionaryAttr>(given))
     for (NamedAttribute attribute : dictionary)
-      if (!llvm::is_contained(known, attribute.getName().getValue()))
+      if (StringRef name = attribute.getName();
+          !llvm::is_contained(known, name) && name != kOperandSegments &&
+          name != kResultSegments)
         return refuseUnknown(emitError(), attribute.getName(), known);
   return success();
 }

@@ -24,6 +24,9 @@ struct Target {
   int threads = 1;
   /// Whether to fill in `Artifact::placement`.
   bool logsPlacement = false;
+  /// Whether to compile the CPU's kernels as drafts, without optimising them.
+  /// It needs an empty `cpu`.
+  bool makesDrafts = false;
 };
 
 /// What is known about the runs that the code is for.
@@ -78,6 +81,13 @@ runtime::Artifact compile(const model::Model &model,
                           const model::Request &request,
                           const Specialization &specialization,
                           const Target &target, const Workspace &workspace);
+
+/// The object that takes the place of a draft, if `objects` has it.
+std::optional<std::string> findOptimized(const runtime::Artifact::Code &draft,
+                                         const ObjectStore &objects);
+/// Compiles that object, and stores it. Throws `Error`.
+std::string optimize(const runtime::Artifact::Code &draft,
+                     ObjectStore &objects);
 
 /// Two compilations by one build on one machine that have the same key can
 /// share an artifact, if its guard and its observations hold.

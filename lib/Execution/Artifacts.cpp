@@ -25,7 +25,7 @@ void fields(auto &a, Is<Guard> auto &x) {
   a(x.arguments, x.constants, x.numSymbols, x.assumptions, x.state);
 }
 void fields(auto &a, Is<Artifact::Code> auto &x) {
-  a(x.symbol, x.isForGpu, x.bytes);
+  a(x.symbol, x.isForGpu, x.bytes, x.draftOf);
 }
 void fields(auto &a, Is<Artifact::Weight> auto &x) { a(x.constant, x.source); }
 void fields(auto &a, Is<Artifact::Work> auto &x) {

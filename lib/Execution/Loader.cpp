@@ -1,10 +1,12 @@
 #include "lib/Execution/Loader.h"
 
 #include "lib/Execution/Artifacts.h"
+#include "lib/Execution/DiskCache.h"
 #include "lib/Execution/Linker.h"
 #include "lib/Execution/State.h"
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/Folder.h"
+#include "runtime/Draft.h"
 #include "runtime/Gpu/Gpu.h"
 #include "runtime/StopScope.h"
 
@@ -41,21 +43,39 @@ void describeSites(const runtime::Artifact &artifact,
   }
 }
 
+std::shared_ptr<runtime::Draft> makeDraft(const runtime::Artifact::Code &code,
+                                          void *address) {
+  // Other threads may still be in the draft, so both stay loaded.
+  auto optimize = [code, loaded = LinkedCode()]() mutable {
+    DiskCache cache;
+    loaded = link(compiler::optimize(code, cache));
+    return reinterpret_cast<KilnKernel>(loaded.symbols.at(code.symbol));
+  };
+  return std::make_shared<runtime::Draft>(reinterpret_cast<KilnKernel>(address),
+                                          std::move(optimize));
+}
+
 } // namespace
 
 runtime::Program Loader::instantiate(const runtime::Artifact &artifact,
                                      const std::shared_ptr<runtime::Gpu> &gpu) {
   auto memory = std::make_shared<std::vector<std::shared_ptr<void>>>();
   Addresses symbols;
-  for (const auto &[symbol, isForGpu, bytes] : artifact.code) {
+  std::map<std::string, std::shared_ptr<runtime::Draft>> drafts;
+  for (const runtime::Artifact::Code &code : artifact.code) {
     runtime::StopScope::poll();
-    if (isForGpu) {
-      symbols[symbol] = const_cast<char *>(bytes.data());
+    if (code.isForGpu) {
+      symbols[code.symbol] = const_cast<char *>(code.bytes.data());
       continue;
     }
-    LinkedCode code = link(bytes);
-    memory->push_back(std::move(code.memory));
-    symbols.merge(code.symbols);
+    bool isDraft = !code.draftOf.empty();
+    std::optional<std::string> better =
+        isDraft ? compiler::findOptimized(code, DiskCache()) : std::nullopt;
+    LinkedCode linked = link(better ? *better : code.bytes);
+    if (isDraft && !better)
+      drafts[code.symbol] = makeDraft(code, linked.symbols.at(code.symbol));
+    memory->push_back(std::move(linked.memory));
+    symbols.merge(linked.symbols);
   }
   runtime::Program program = runtime::instantiate(
       artifact.image,
@@ -64,6 +84,10 @@ runtime::Program Loader::instantiate(const runtime::Artifact &artifact,
          return host::bind(site, environment);
        },
        environment.resources, gpu});
+  for (auto [site, kernel] : llvm::zip(program.sites, artifact.image.launches))
+    if (auto draft = drafts.find(artifact.image.kernels[kernel].symbol);
+        draft != drafts.end())
+      site.draft = draft->second;
   describeSites(artifact, program);
   return program;
 }
@@ -78,7 +102,8 @@ std::shared_ptr<Variant> Loader::load(const Task &task, size_t begin,
                           .isSoft = task.isSoft,
                           .isResident = task.isResident,
                           .threads = runner.threads->size(),
-                          .logsPlacement = reports.logPlacement != nullptr};
+                          .logsPlacement = reports.logPlacement != nullptr,
+                          .makesDrafts = task.makesDrafts};
   compiler::Specialization specialization{
       .state = std::bind_front(shapeHeld, std::ref(environment.resources)),
       .begin = begin};

@@ -17,7 +17,7 @@ struct Task {
   /// Whether tensor maths goes to the runner's GPU, if there is one.
   bool usesGpu = false;
   /// As in `compiler::Target`.
-  bool isSoft = true, isResident = false;
+  bool isSoft = true, isResident = false, makesDrafts = false;
 };
 
 /// Gets artifacts, and loads them for one runner. Thread-safe.

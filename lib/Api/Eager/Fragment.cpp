@@ -165,11 +165,14 @@ execution::Task Fragment::describe() const {
          llvm::zip(node->results().types, outputs[Source::Op][op]))
       if (isTensor(type))
         request.fetches.push_back(name);
-  // A lone op meets many sizes, but a longer trace is usually a loop's.
-  return Executor::taskFor(std::move(writer.graph), "", std::move(request),
-                           ops.size() == 1 ? ShapePolicy::Dynamic
-                                           : ShapePolicy::Auto,
-                           ops.back()->place);
+  // A lone op meets many sizes, and may run only a few times. A longer trace is
+  // usually a loop's.
+  bool isLone = ops.size() == 1;
+  execution::Task task = Executor::taskFor(
+      std::move(writer.graph), "", std::move(request),
+      isLone ? ShapePolicy::Dynamic : ShapePolicy::Auto, ops.back()->place);
+  task.makesDrafts = isLone;
+  return task;
 }
 
 /// What the program's errors leave out.

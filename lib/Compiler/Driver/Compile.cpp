@@ -1,5 +1,6 @@
 #include "lib/Compiler/Compile.h"
 
+#include "lib/Compiler/Codegen/Common/Target.h"
 #include "lib/Compiler/Codegen/Gpu/Ptx.h"
 #include "lib/Compiler/Driver/Attempt.h"
 #include "lib/Compiler/Objects/Emission.h"
@@ -48,8 +49,7 @@ runtime::Artifact compile(const model::Model &model,
   else
     lowerForFeeds(attempt);
   runtime::Artifact artifact = attempt.describe();
-  emit(attempt.module(), {target.cpu, target.gpu, target.isSimulated},
-       workspace, artifact);
+  emit(attempt.module(), target, workspace, artifact);
   return artifact;
 }
 
@@ -58,7 +58,8 @@ std::string keyOf(const model::Fingerprint &fingerprint,
   model::Digest digest;
   digest.add(fingerprint.digest, specialization.begin, specialization.isFinal,
              target.cpu, target.gpu, target.isSimulated, target.isSoft,
-             target.isResident, target.threads, target.logsPlacement);
+             target.isResident, target.threads, target.logsPlacement,
+             target.makesDrafts);
   if (target.gpu && !target.isSimulated)
     digest.add(findLibdevice());
   for (const auto &[example, shape, isConstant] : specialization.feeds)

@@ -1,6 +1,6 @@
 #include "lib/Compiler/Driver/Specialization.h"
 
-#include "dialects/prim/Prim.h"
+#include "dialects/exec/Exec.h"
 #include "dialects/tf/CoreOps.h"
 #include "lib/Compiler/Import/Constants.h"
 #include "lib/Compiler/Import/EntryFunction.h"
@@ -38,6 +38,8 @@ runtime::Guard specialize(func::FuncOp entry,
 
   MLIRContext *context = entry.getContext();
   SmallVector<int64_t> example;
+  // A function that comes lowered has chosen its symbols already.
+  size_t numLoweredSymbols = exec::numEntrySymbols(entry);
   for (auto [i, number] : llvm::enumerate(import::dropUnusedArguments(entry))) {
     const Specialization::Feed &feed = feeds[number];
     if (!feed.shape) {
@@ -47,6 +49,13 @@ runtime::Guard specialize(func::FuncOp entry,
                   "the rank of input '" + name +
                       "' is unknown; give it with --shape, as in '" + name +
                       "=[?,3]'");
+    }
+    guard.arguments.push_back({number});
+    if (numLoweredSymbols) {
+      entry.setArgAttr(
+          i, lowering::kDimsAttr,
+          prim::DimsAttr::get(context, prim::shapeOf(entry.getArgument(i))));
+      continue;
     }
     Dims dims;
     for (auto [size, fed] : llvm::zip(*feed.shape, feed.example->shape())) {
@@ -58,12 +67,11 @@ runtime::Guard specialize(func::FuncOp entry,
         import::typeOf({"", feed.example->dtype(), feed.shape}, context));
     entry.setArgAttr(i, lowering::kDimsAttr,
                      prim::DimsAttr::get(context, dims));
-    guard.arguments.push_back({number});
   }
   import::updateType(entry);
   entry->setAttr(lowering::kExampleAttr,
                  DenseI64ArrayAttr::get(context, example));
-  guard.numSymbols = example.size();
+  guard.numSymbols = example.size() + numLoweredSymbols;
   return guard;
 }
 

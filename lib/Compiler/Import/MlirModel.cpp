@@ -8,6 +8,7 @@
 #include "lib/Model/Digest.h"
 #include "lib/Model/Formats/Checkpoint.h"
 #include "lib/Model/Formats/CheckpointPath.h"
+#include "lib/Model/Formats/InputNames.h"
 #include "lib/Model/Graph/Names.h"
 
 using namespace mlir;
@@ -117,7 +118,7 @@ void MlirModel::declare(std::vector<TensorSpec> &specs, std::string name,
 size_t MlirModel::find(const std::string &name, ArrayRef<TensorSpec> specs,
                        StringRef what) const {
   for (auto [i, spec] : llvm::enumerate(specs))
-    if (spec.name == name)
+    if (formats::namesSameTensor(spec.name, name))
       return i;
   throw Error(Code::InvalidArgument,
               path + ": no " + what.str() + " named '" + name + "'" +

@@ -25,8 +25,10 @@ using namespace mlir;
 namespace kiln::compiler {
 namespace {
 
+constexpr StringLiteral kSymbolPrefix = "code.";
+
 struct Unit {
-  enum Kind { Host, CpuKernel, GpuKernel };
+  enum Kind { Host, CpuKernel, DraftKernel, GpuKernel };
 
   Unit(Operation *op, Kind kind, const Machine &machine) : kind(kind) {
     llvm::raw_string_ostream stream(source);
@@ -40,7 +42,11 @@ struct Unit {
   }
 
   /// That of host code is the prefix of its functions'.
-  std::string symbol() const { return "code." + key; }
+  std::string symbol() const { return kSymbolPrefix.str() + key; }
+  /// A draft has the symbol of the kernel that will replace it.
+  std::string entry() const {
+    return kind == DraftKernel ? key + "-draft" : key;
+  }
 
   Kind kind;
   std::string source, key;
@@ -59,10 +65,13 @@ Unit hostUnit(ModuleOp module, const codegen::HostTables &tables,
 }
 
 /// A kernel's name is left out, so that other models find it in the cache.
-Unit kernelUnit(exec::KernelOp kernel, const Machine &machine) {
+Unit kernelUnit(exec::KernelOp kernel, const Machine &machine, bool isDraft) {
   OwningOpRef<exec::KernelOp> copy = kernel.clone();
   copy->setSymName(runtime::kGpuKernelName);
-  return {*copy, exec::isOnGpu(kernel) ? Unit::GpuKernel : Unit::CpuKernel,
+  return {*copy,
+          exec::isOnGpu(kernel) ? Unit::GpuKernel
+          : isDraft             ? Unit::DraftKernel
+                                : Unit::CpuKernel,
           machine};
 }
 
@@ -71,7 +80,7 @@ void compileAll(MutableArrayRef<Unit> units, const Machine &machine,
   SmallVector<Unit *> missing;
   // The host code comes last, so that the caller starts on a kernel.
   for (Unit &unit : llvm::reverse(units))
-    if (!(unit.object = workspace.objects.find(unit.key)))
+    if (!(unit.object = workspace.objects.find(unit.entry())))
       missing.push_back(&unit);
   if (missing.empty())
     return;
@@ -82,12 +91,13 @@ void compileAll(MutableArrayRef<Unit> units, const Machine &machine,
     for (size_t i = next++; i < missing.size(); i = next++) {
       runtime::StopScope::poll();
       Unit &unit = *missing[i];
-      unit.object = unit.kind == Unit::GpuKernel
-                        ? compiler->compileForGpu(unit.source)
-                    : unit.kind == Unit::CpuKernel
-                        ? compiler->compileKernel(unit.source, unit.symbol())
-                        : compiler->compileHost(unit.source, unit.symbol());
-      workspace.objects.insert(unit.key, *unit.object);
+      unit.object =
+          unit.kind == Unit::GpuKernel ? compiler->compileForGpu(unit.source)
+          : unit.kind == Unit::Host
+              ? compiler->compileHost(unit.source, unit.symbol())
+              : compiler->compileKernel(unit.source, unit.symbol(),
+                                        unit.kind == Unit::DraftKernel);
+      workspace.objects.insert(unit.entry(), *unit.object);
     }
   };
   // A helper that cannot get a thread runs in `get`, and finds nothing left.
@@ -142,8 +152,22 @@ void addConstants(ArrayRef<Attribute> constants,
 
 } // namespace
 
-void emit(ModuleOp module, const Machine &machine, const Workspace &workspace,
+std::optional<std::string> findOptimized(const runtime::Artifact::Code &draft,
+                                         const ObjectStore &objects) {
+  return objects.find(draft.symbol.substr(kSymbolPrefix.size()));
+}
+
+std::string optimize(const runtime::Artifact::Code &draft,
+                     ObjectStore &objects) {
+  std::string object = ObjectCompiler::borrow({})->compileKernel(
+      draft.draftOf, draft.symbol, /*isDraft=*/false);
+  objects.insert(draft.symbol.substr(kSymbolPrefix.size()), object);
+  return object;
+}
+
+void emit(ModuleOp module, const Target &target, const Workspace &workspace,
           runtime::Artifact &artifact) {
+  Machine machine{target.cpu, target.gpu, target.isSimulated};
   codegen::HostTables tables(module);
   runtime::ProgramImage &image = artifact.image;
   std::vector<Unit> units;
@@ -159,7 +183,7 @@ void emit(ModuleOp module, const Machine &machine, const Workspace &workspace,
   llvm::StringSet<> keys;
   for (exec::KernelOp kernel : module.getOps<exec::KernelOp>()) {
     runtime::StopScope::poll();
-    Unit unit = kernelUnit(kernel, machine);
+    Unit unit = kernelUnit(kernel, machine, target.makesDrafts);
     numbers[kernel.getSymName()] = image.kernels.size();
     image.kernels.push_back(describe(kernel, unit));
     artifact.work.push_back({toFormula(codegen::flopsOf(kernel)),
@@ -171,7 +195,8 @@ void emit(ModuleOp module, const Machine &machine, const Workspace &workspace,
   compileAll(units, machine, workspace);
   for (Unit &unit : units)
     artifact.code.push_back(
-        {unit.symbol(), unit.kind == Unit::GpuKernel, std::move(*unit.object)});
+        {unit.symbol(), unit.kind == Unit::GpuKernel, std::move(*unit.object),
+         unit.kind == Unit::DraftKernel ? std::move(unit.source) : ""});
 
   for (Operation *launch : tables.launches) {
     image.launches.push_back(

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "lib/Compiler/Compile.h"
-#include "lib/Compiler/Objects/Machine.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -9,7 +8,7 @@ namespace kiln::compiler {
 
 /// Gives `artifact` the object code and the tables of a module in the phase
 /// `Phase::Planned`. Throws `Error`.
-void emit(mlir::ModuleOp module, const Machine &machine,
+void emit(mlir::ModuleOp module, const Target &target,
           const Workspace &workspace, runtime::Artifact &artifact);
 
 } // namespace kiln::compiler

@@ -35,6 +35,10 @@ ObjectCompiler::ObjectCompiler(Machine chosen)
   codegen::gpu::registerTranslations(registry);
   context.appendDialectRegistry(registry);
   context.loadDialect<exec::ExecDialect, LLVM::LLVMDialect>();
+  kernelPasses.addPass(
+      codegen::createEmitCpuPass({machine.cpu.empty() ? "host" : machine.cpu}));
+  for (PassManager *passes : {&kernelPasses, &hostPasses})
+    passes->addPass(codegen::createLowerToLlvmPass());
 }
 
 std::shared_ptr<ObjectCompiler> ObjectCompiler::borrow(const Machine &machine) {
@@ -64,12 +68,13 @@ std::shared_ptr<ObjectCompiler> ObjectCompiler::borrow(const Machine &machine) {
           }};
 }
 
-std::string ObjectCompiler::compileKernel(StringRef source, StringRef symbol) {
-  return compile(source, symbol, /*isKernel=*/true);
+std::string ObjectCompiler::compileKernel(StringRef source, StringRef symbol,
+                                          bool isDraft) {
+  return compile(source, symbol, /*isKernel=*/true, !isDraft);
 }
 
 std::string ObjectCompiler::compileHost(StringRef source, StringRef prefix) {
-  return compile(source, prefix, /*isKernel=*/false);
+  return compile(source, prefix, /*isKernel=*/false, /*optimizes=*/false);
 }
 
 std::string ObjectCompiler::compileData(
@@ -85,12 +90,12 @@ std::string ObjectCompiler::compileData(
     global->setConstant(true);
     global->setAlignment(llvm::Align(alignof(std::max_align_t)));
   }
-  return emitObject(module, /*isKernel=*/false);
+  return emitObject(module, /*optimizes=*/false);
 }
 
 std::unique_ptr<llvm::Module>
 ObjectCompiler::lower(StringRef source,
-                      function_ref<void(ModuleOp, PassManager &)> addPasses,
+                      function_ref<PassManager &(ModuleOp)> prepare,
                       Translate translate) {
   ++compilations;
   std::unique_ptr<llvm::Module> translated;
@@ -98,9 +103,8 @@ ObjectCompiler::lower(StringRef source,
     auto module = parseSourceString<ModuleOp>(source, &context);
     if (!module)
       return failure();
-    PassManager passes(&context);
+    PassManager &passes = prepare(*module);
     passes.enableVerifier(std::getenv("TFKILN_VERIFY"));
-    addPasses(*module, passes);
     if (failed(runPasses(passes, *module)))
       return failure();
     runtime::StopScope::poll();
@@ -111,19 +115,17 @@ ObjectCompiler::lower(StringRef source,
 }
 
 std::string ObjectCompiler::compile(StringRef source, StringRef symbol,
-                                    bool isKernel) {
+                                    bool isKernel, bool optimizes) {
   llvm::LLVMContext llvmContext;
   llvmContext.setDiscardValueNames(true);
-  auto addPasses = [&](ModuleOp module, PassManager &passes) {
-    if (isKernel) {
-      SymbolTable::setSymbolName(&module.getBody()->front(), symbol);
-      passes.addPass(codegen::createEmitCpuPass(
-          {machine.cpu.empty() ? "host" : machine.cpu}));
-    }
-    passes.addPass(codegen::createLowerToLlvmPass());
+  auto prepare = [&](ModuleOp module) -> PassManager & {
+    if (!isKernel)
+      return hostPasses;
+    SymbolTable::setSymbolName(&module.getBody()->front(), symbol);
+    return kernelPasses;
   };
   std::unique_ptr<llvm::Module> module =
-      lower(source, addPasses, [&](ModuleOp lowered) {
+      lower(source, prepare, [&](ModuleOp lowered) {
         return translateModuleToLLVMIR(lowered, llvmContext, symbol);
       });
   for (llvm::Function &function : *module) {
@@ -132,36 +134,38 @@ std::string ObjectCompiler::compile(StringRef source, StringRef symbol,
     if (machine.cpu == "host")
       function.addFnAttr("tune-cpu", llvm::sys::getHostCPUName());
   }
-  return emitObject(*module, isKernel);
+  return emitObject(*module, optimizes);
 }
 
 std::string ObjectCompiler::compileForGpu(StringRef source) {
   llvm::LLVMContext llvmContext;
-  auto addPasses = [](ModuleOp module, PassManager &passes) {
+  PassManager passes(&context);
+  auto prepare = [&](ModuleOp module) -> PassManager & {
     if (!module.getOps<exec::KernelOp>().empty())
       passes.addPass(codegen::createEmitGpuPass());
     passes.addPass(codegen::createLowerToLlvmPass({.approximates = false}));
+    return passes;
   };
   std::unique_ptr<llvm::Module> module =
-      lower(source, addPasses, [&](ModuleOp lowered) {
+      lower(source, prepare, [&](ModuleOp lowered) {
         return codegen::gpu::translate(lowered, llvmContext);
       });
   if (!machine.isSimulated)
     return codegen::gpu::compileToPtx(*module, machine.gpu) + '\0';
   module->setDataLayout(kernelMachine->createDataLayout());
   sim::retarget(*module);
-  return sim::imageOf(emitObject(*module, /*isKernel=*/true));
+  return sim::imageOf(emitObject(*module, /*optimizes=*/true));
 }
 
-std::string ObjectCompiler::emitObject(llvm::Module &module, bool isKernel) {
+std::string ObjectCompiler::emitObject(llvm::Module &module, bool optimizes) {
   // Kernels arrive tiled and vectorised, so they need only tidying.
   constexpr StringLiteral kTidying =
       "function(early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
       "instcombine<no-verify-fixpoint>,early-cse<memssa>,simplifycfg)";
-  llvm::TargetMachine &backEnd = isKernel ? *kernelMachine : *hostMachine;
+  llvm::TargetMachine &backEnd = optimizes ? *kernelMachine : *hostMachine;
   module.setTargetTriple(backEnd.getTargetTriple());
   module.setDataLayout(backEnd.createDataLayout());
-  if (isKernel)
+  if (optimizes)
     codegen::runLlvmPasses(module, backEnd, kTidying);
   runtime::StopScope::poll();
   return expect(llvm::orc::SimpleCompiler(backEnd)(module))->getBuffer().str();

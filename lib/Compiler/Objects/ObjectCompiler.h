@@ -19,8 +19,10 @@ public:
   /// much as compiling a small kernel, so each serves a few borrowers.
   static std::shared_ptr<ObjectCompiler> borrow(const Machine &machine);
 
-  /// Compiles an `exec.kernel`, as the function `symbol`. Throws `Error`.
-  std::string compileKernel(llvm::StringRef source, llvm::StringRef symbol);
+  /// Compiles an `exec.kernel`, as the function `symbol`. A draft is not
+  /// optimised. Throws `Error`.
+  std::string compileKernel(llvm::StringRef source, llvm::StringRef symbol,
+                            bool isDraft);
   /// Compiles emitted host code. It is long and runs once a launch, so it is
   /// not optimised. Its functions' names get `prefix` and a dot. Throws
   /// `Error`.
@@ -36,13 +38,14 @@ private:
   using Translate =
       llvm::function_ref<std::unique_ptr<llvm::Module>(mlir::ModuleOp)>;
 
+  /// `prepare` sees the parsed module, and returns the passes for it.
   std::unique_ptr<llvm::Module>
   lower(llvm::StringRef source,
-        llvm::function_ref<void(mlir::ModuleOp, mlir::PassManager &)> addPasses,
+        llvm::function_ref<mlir::PassManager &(mlir::ModuleOp)> prepare,
         Translate translate);
   std::string compile(llvm::StringRef source, llvm::StringRef symbol,
-                      bool isKernel);
-  std::string emitObject(llvm::Module &module, bool isKernel);
+                      bool isKernel, bool optimizes);
+  std::string emitObject(llvm::Module &module, bool optimizes);
 
   Machine machine;
   /// The context keeps every attribute that it has seen, so this is bounded.
@@ -50,6 +53,8 @@ private:
   mlir::MLIRContext context;
   /// A machine keeps decisions made at its first level of optimisation.
   std::unique_ptr<llvm::TargetMachine> kernelMachine, hostMachine;
+  /// They are kept, as they hold their patterns.
+  mlir::PassManager kernelPasses{&context}, hostPasses{&context};
 };
 
 } // namespace kiln::compiler

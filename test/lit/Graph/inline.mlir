@@ -3,11 +3,11 @@
 
 !t = tensor<*xf32>
 
-// Calls nest, ops keep their nodes' names, and what is unused goes.
+// Calls nest, ops keep their nodes' names and their calls, and what is unused goes.
 // CHECK-LABEL: func @main
 // CHECK-SAME: -> tensor<*xf32>
-// CHECK-NEXT: %[[A:.*]] = "tf.Neg"(%arg0) : (tensor<2xf32>) -> tensor<*xf32> loc("negate")
-// CHECK-NEXT: %[[B:.*]] = "tf.Neg"(%[[A]]) {{.*}} loc("negate")
+// CHECK-NEXT: %[[A:.*]] = "tf.Neg"(%arg0) : (tensor<2xf32>) -> tensor<*xf32> loc(callsite("negate" at fused<"once">[callsite({{.*}} at fused<"twice">
+// CHECK-NEXT: %[[B:.*]] = "tf.Neg"(%[[A]]) {{.*}} loc(callsite("negate" at
 // CHECK-NEXT: return %[[B]]
 func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
   %0 = "tf.StatefulPartitionedCall"(%x) {f = @twice} : (tensor<2xf32>) -> tensor<2xf32>

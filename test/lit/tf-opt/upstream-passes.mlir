@@ -6,7 +6,7 @@
 !b = tensor<*xi1>
 
 // The loop's tensor grows, so one symbol is set again and again. The branch only chooses.
-func.func @main(%x: tensor<?x8xf32>, %w: tensor<8x8xf32>, %v: tensor<8x8xf32>) -> (!f, !f, !i) {
+func.func @main(%x: tensor<?x8xf32>, %w: tensor<8x8xf32>, %v: tensor<8x8xf32>) -> (!f, !f, !f) {
   %zero = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> !i
   %all = "tf.Const"() {value = dense<[0, 1]> : tensor<2xi32>} : () -> !i
   %half = "tf.Const"() {value = dense<0.5> : tensor<f32>} : () -> !f
@@ -22,7 +22,8 @@ func.func @main(%x: tensor<?x8xf32>, %w: tensor<8x8xf32>, %v: tensor<8x8xf32>) -
   }) : (!b) -> !f
   %shape = "tf.Shape"(%grown) : (!f) -> !i
   %z = "tf.Tanh"(%chosen) : (!f) -> !f
-  return %grown, %z, %shape : !f, !f, !i
+  %sizes = "tf.Cast"(%shape) : (!i) -> !f
+  return %grown, %z, %sizes : !f, !f, !f
 }
 
 func.func private @normalize(%x: !f) -> !f {

@@ -39,6 +39,19 @@ TEST_F(OperatorsTest, ListsAreStacked) {
   EXPECT_EQ(show(v.assign({1, 2})[1]), "float32[] 2");
 }
 
+TEST_F(OperatorsTest, AnOpGivesTheSameBitsOnceItsKernelsAreOptimised) {
+  Output x = ops.Reshape(ops.Sin(ops.Range(0, 33 * 33, 1.0)), {33, 33});
+  auto compute = [&] {
+    Tensor y = ops.Softmax(matmul(ops.Erf(x), x)).tensor();
+    return std::vector(y.values<float>().begin(), y.values<float>().end());
+  };
+  std::vector<float> first = compute();
+  int64_t before = compilations();
+  for (int i = 0; i < 4100; ++i)
+    ASSERT_EQ(compute(), first) << i;
+  EXPECT_EQ(compilations(), before);
+}
+
 TEST_F(OperatorsTest, DivisionIsPythons) {
   EXPECT_EQ(show(ints({-7, 7}) / 2), "float64[2] [-3.5, 3.5]");
   EXPECT_EQ(text(floorDivide(ints({-7, 7}), 2)), "[-4, 3]");

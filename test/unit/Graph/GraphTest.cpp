@@ -45,7 +45,7 @@ TEST_F(GraphTest, ARefusedNodeLeavesNoTrace) {
   EXPECT_ERROR(builder("AddV2").addInput(x).addInput(n).build(),
                InvalidArgument, "'y'", "int32", "float32");
   EXPECT_ERROR(builder("Softmax").addInput(n).build(), InvalidArgument,
-               "floating-point");
+               "float32 or float64, not int32");
   EXPECT_ERROR(builder("Neg").addInputList({x, x}).build(), InvalidArgument,
                "not a list");
   EXPECT_ERROR(builder("Neg").addInput(foreign).build(), InvalidArgument,

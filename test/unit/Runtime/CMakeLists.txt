@@ -1,6 +1,7 @@
 add_executable(kiln-runtime-tests
   BufferPoolTest.cpp
   ControlGroupTest.cpp
+  DraftTest.cpp
   ExecutableTest.cpp
   ThreadPoolTest.cpp
   VariableTest.cpp

@@ -14,12 +14,14 @@ namespace {
 
 class ArtifactsTest : public FolderTest {
 protected:
-  ArtifactsTest() {
+  void SetUp() override {
+    FolderTest::SetUp();
     if (const char *chosen = std::getenv("TFKILN_CACHE_DIR"))
       outer = chosen;
     setenv("TFKILN_CACHE_DIR", path("cache").c_str(), /*replace=*/1);
   }
-  ~ArtifactsTest() override {
+  void TearDown() override {
+    FolderTest::TearDown();
     if (outer)
       setenv("TFKILN_CACHE_DIR", outer->c_str(), /*replace=*/1);
     else

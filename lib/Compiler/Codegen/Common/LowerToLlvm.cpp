@@ -23,17 +23,32 @@ namespace kiln::codegen {
 
 namespace {
 
-/// Leaves only the arithmetic that has instructions. The rest becomes
-/// polynomials where those are accurate, and otherwise calls to the C library.
-LogicalResult expandArithmetic(ModuleOp module, bool approximates) {
-  MLIRContext *context = module.getContext();
+FrozenRewritePatternSet expansions(MLIRContext *context, bool approximates) {
   RewritePatternSet patterns(context);
   if (approximates)
     populatePolynomials(patterns);
   populateMathToLibmConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateExpandBFloat16Patterns(patterns);
+  return patterns;
+}
 
+FrozenRewritePatternSet conversions(const LLVMTypeConverter &converter) {
+  RewritePatternSet patterns(&converter.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  return patterns;
+}
+
+/// Leaves only the arithmetic that has instructions. The rest becomes
+/// polynomials where those are accurate, and otherwise calls to the C library.
+LogicalResult expandArithmetic(ModuleOp module,
+                               const FrozenRewritePatternSet &patterns) {
+  MLIRContext *context = module.getContext();
   ConversionTarget target(*context);
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
   target.addIllegalDialect<math::MathDialect>();
@@ -47,35 +62,39 @@ LogicalResult expandArithmetic(ModuleOp module, bool approximates) {
         return !getElementTypeOrSelf(op->getOperand(0)).isBF16() &&
                !getElementTypeOrSelf(op->getResult(0)).isBF16();
       });
-  return applyPartialConversion(module, target, std::move(patterns));
+  return applyPartialConversion(module, target, patterns);
 }
 
-LogicalResult convertToLlvm(ModuleOp module) {
+LogicalResult convertToLlvm(ModuleOp module,
+                            const FrozenRewritePatternSet &patterns) {
   MLIRContext *context = module.getContext();
-  LLVMTypeConverter converter(context);
-  RewritePatternSet patterns(context);
-  populateSCFToControlFlowConversionPatterns(patterns);
-  arith::populateArithToLLVMConversionPatterns(converter, patterns);
-  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
-  populateFuncToLLVMConversionPatterns(converter, patterns);
-  populateMathToLLVMConversionPatterns(converter, patterns);
-  populateVectorToLLVMConversionPatterns(converter, patterns);
   LLVMConversionTarget target(*context);
   target.addLegalOp<ModuleOp>();
   target.addLegalDialect("nvvm");
   ConversionConfig config;
   config.allowPatternRollback = false;
-  return applyFullConversion(module, target, std::move(patterns), config);
+  return applyFullConversion(module, target, patterns, config);
 }
 
 struct LowerToLlvmPass : impl::LowerToLlvmPassBase<LowerToLlvmPass> {
   using Base::Base;
 
+  /// Making the patterns takes longer than applying them to a small kernel.
+  LogicalResult initialize(MLIRContext *context) override {
+    converter = std::make_shared<LLVMTypeConverter>(context);
+    expanding = expansions(context, approximates);
+    converting = conversions(*converter);
+    return success();
+  }
+
   void runOnOperation() override {
-    if (failed(expandArithmetic(getOperation(), approximates)) ||
-        failed(convertToLlvm(getOperation())))
+    if (failed(expandArithmetic(getOperation(), expanding)) ||
+        failed(convertToLlvm(getOperation(), converting)))
       signalPassFailure();
   }
+
+  std::shared_ptr<LLVMTypeConverter> converter;
+  FrozenRewritePatternSet expanding, converting;
 };
 
 } // namespace

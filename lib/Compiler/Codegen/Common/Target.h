@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mlir/IR/Operation.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace kiln::codegen {
 
