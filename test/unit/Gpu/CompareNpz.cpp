@@ -1,10 +1,11 @@
 // usage: kiln-compare-npz EXPECTED.npz ACTUAL.npz
-// Fails unless the files hold floats that are equal up to the order of sums.
+// Fails unless the files hold equal tensors, floats up to the order of sums.
 
 #include "kiln/Error.h"
 #include "kiln/TensorFiles.h"
 
 #include <cmath>
+#include <cstring>
 #include <iostream>
 
 using namespace kiln;
@@ -20,6 +21,9 @@ bool areClose(const Tensor &expected, const Tensor &actual) {
   constexpr double kTolerance = 1e-4;
   bool close =
       expected.dtype() == actual.dtype() && expected.shape() == actual.shape();
+  if (expected.dtype() != DType::Float32 && expected.dtype() != DType::Float64)
+    return close &&
+           std::memcmp(expected.data(), actual.data(), actual.byteSize()) == 0;
   for (int64_t i = 0; close && i < expected.size(); ++i)
     close = std::abs(elementOf(actual, i) - elementOf(expected, i)) <=
             kTolerance * (1 + std::abs(elementOf(expected, i)));
