@@ -16,11 +16,13 @@ add_library(KilnRuntime STATIC
   Memory.cpp
   Message.cpp
   Names.cpp
+  Precision.cpp
   ProgramImage.cpp
   ResourceManager.cpp
   RunContext.cpp
   Runner.cpp
   Shapes.cpp
+  Shares.cpp
   StopScope.cpp
   StringTable.cpp
   Tensor.cpp

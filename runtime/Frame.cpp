@@ -17,6 +17,11 @@ constexpr int64_t kCyclesPerWorker = 4000;
 /// so that the run can be stopped between them.
 constexpr int64_t kCyclesPerRound = 1 << 28, kMaxRounds = 1 << 14;
 
+/// A worker's share is cut into parts of at least this many cycles, which a
+/// worker that is ahead may take over.
+const int64_t kCyclesPerPart = getenv("CPP") ? atoi(getenv("CPP")) : 1 << 16,
+              kMaxParts = getenv("MP") ? atoi(getenv("MP")) : 8;
+
 Buffer *unwrap(KilnBuffer *buffer) { return static_cast<Buffer *>(buffer); }
 
 Shape shapeOf(const KilnTensorType &type) {
@@ -200,20 +205,21 @@ void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,
                        ? std::clamp<int64_t>(cycles / workers / kCyclesPerRound,
                                              1, kMaxRounds)
                        : 1;
+  int64_t parts =
+      launched.isDivisible && workers > 1
+          ? std::clamp<int64_t>(cycles / workers / kCyclesPerPart, 1, kMaxParts)
+          : 1;
   int64_t round = 0;
   auto share = [kernel = kernelOf(launched, cycles, *context), buffers, dims,
-                scratchBytes, rounds, &round, workers,
-                frame = static_cast<KilnFrame *>(this),
+                scratchBytes, rounds, &round, workers, parts, this,
                 base = static_cast<char *>(scratch ? scratch->data : nullptr)](
                    int64_t id, int64_t count) {
-    KilnWorker worker{id, count, base + id * scratchBytes, frame, &api};
-    if (rounds == 1)
+    KilnWorker worker{id, count, base + id * scratchBytes, this, &api};
+    if (rounds * parts == 1)
       return kernel(buffers, dims, &worker);
-    // The number of threads may change from one round to the next, so the work
-    // is split into a fixed number of parts, whichever threads take them.
-    worker.count = workers * rounds;
-    for (int64_t part = id; part < workers; part += count) {
-      worker.id = part * rounds + round;
+    worker.count = workers * rounds * parts;
+    while (std::optional<Shares::Part> part = shares.take(id)) {
+      worker.id = (part->owner * rounds + round) * parts + part->number;
       kernel(buffers, dims, &worker);
     }
   };
@@ -223,6 +229,8 @@ void Frame::launch(int64_t site, void *const *buffers, const int64_t *dims,
     poll();
     if (rounds > 1)
       StopScope::poll();
+    if (rounds * parts > 1)
+      shares.deal(workers, parts);
     context->threads.run(
         workers,
         [](void *opaque, int64_t id, int64_t count) {

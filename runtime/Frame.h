@@ -4,6 +4,7 @@
 #include "runtime/BufferPool.h"
 #include "runtime/Gpu/Launcher.h"
 #include "runtime/RunContext.h"
+#include "runtime/Shares.h"
 #include "runtime/StringTable.h"
 
 namespace kiln::runtime {
@@ -70,6 +71,7 @@ private:
   bool isPreparing = false;
   Launcher launcher;
   BufferPool pool;
+  Shares shares;
   StringTable strings;
   std::vector<Buffer> fed;
   std::vector<KilnBuffer *> arguments;

@@ -77,7 +77,8 @@ def report(label: str, rounds: list[dict[str, float]]) -> None:
     total = statistics.median(sum(run.values()) for run in rounds)
     slowest = sorted(each, key=each.__getitem__, reverse=True)[:3]
     print(
-        f"{label}: {len(each)} ops in {total:.1f} ms, median {statistics.median(each.values()):.2f},"
+        f"{label}: {len(each)} ops in {total:.1f} ms,"
+        f" median {statistics.median(each.values()):.2f},"
         f" slowest {', '.join(f'{name} {each[name]:.2f}' for name in slowest)}"
     )
 

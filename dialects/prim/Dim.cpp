@@ -322,9 +322,4 @@ Dims delinearize(const Dim &offset, llvm::ArrayRef<Dim> shape) {
   return index;
 }
 
-int64_t estimate(const Dim &dim) {
-  constexpr int64_t kTypicalSize = 96;
-  return dim.substitute([](const Atom &) { return kTypicalSize; }).constant();
-}
-
 } // namespace kiln

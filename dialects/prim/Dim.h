@@ -130,7 +130,4 @@ Dim product(llvm::ArrayRef<Dim> dims);
 Dim linearize(llvm::ArrayRef<Dim> index, llvm::ArrayRef<Dim> shape);
 Dims delinearize(const Dim &offset, llvm::ArrayRef<Dim> shape);
 
-/// The value of `dim` with a typical size for each symbol, for cost models.
-int64_t estimate(const Dim &dim);
-
 } // namespace kiln

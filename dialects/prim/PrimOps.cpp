@@ -125,6 +125,39 @@ LogicalResult ReshapeOp::verify() {
   return success();
 }
 
+LogicalResult BitcastOp::verify() {
+  auto isNumber = [](Type tensor) {
+    Type element = getElementTypeOrSelf(tensor);
+    return element.isIntOrFloat() && !element.isInteger(1);
+  };
+  if (!isNumber(getSource().getType()) || !isNumber(getType()) ||
+      byteSize(getSource().getType()) != byteSize(getType()))
+    return emitOpError("needs tensors of numbers, with as many bytes");
+  return success();
+}
+
+LogicalResult DotOp::verify() {
+  for (Type part : {getLhsPart(), getRhsPart()})
+    if (getType().isF32() ? !part.isBF16()
+                          : !part.isInteger(8) && !part.isInteger(16))
+      return emitOpError("cannot get ") << getType() << " from " << part;
+  auto holds = [&](Value word, Type part) {
+    return word.getType().getIntOrFloatBitWidth() ==
+           getNumParts() * part.getIntOrFloatBitWidth();
+  };
+  if (getNumParts() < 2 || !holds(getLhs(), getLhsPart()) ||
+      !holds(getRhs(), getRhsPart()))
+    return emitOpError("needs words of equally many numbers");
+  auto sum = dyn_cast<ReduceOp>((*this)->getParentOp());
+  if (!sum || !getResult().hasOneUse() ||
+      !isa<YieldOp>(*getResult().user_begin()) ||
+      !llvm::is_contained(
+          {arith::AtomicRMWKind::addi, arith::AtomicRMWKind::addf},
+          sum.getKind()))
+    return emitOpError("must be the term of a sum");
+  return success();
+}
+
 LogicalResult MapOp::verifyRegions() {
   Dim iterations = product(getExtents());
   Dim elements = product(shapeOf(getType()));

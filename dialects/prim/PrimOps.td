@@ -98,6 +98,17 @@ def Prim_ReshapeOp : Prim_Op<"reshape"> {
   let hasFolder = 1;
 }
 
+def Prim_BitcastOp : Prim_Op<"bitcast"> {
+  let summary = "The same bytes as elements of another type, at no cost";
+  let description = [{
+    `%words = prim.bitcast %bytes : tensor<2x8xi8> to tensor<2x2xi32>`
+  }];
+  let arguments = (ins Prim_Tensor:$source);
+  let results = (outs Prim_Tensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+}
+
 def Prim_ResizeOp : Prim_Op<"resize",
     [AllElementTypesMatch<["source", "result"]>]> {
   let summary = "A tensor that starts with the elements of another";
@@ -241,6 +252,33 @@ def Prim_ReduceOp : Prim_Op<"reduce", [LoopsOp]> {
   let assemblyFormat =
     "$kind custom<Loops>($extents, $body) attr-dict `:` type($result)";
   let hasRegionVerifier = 1;
+}
+
+def Prim_DotOp : Op<Prim_Dialect, "dot", [NoMemoryEffect]> {
+  let summary = "The sum of the products of the numbers in two words";
+  let description = [{
+    Each operand is an integer that holds as many small numbers as the other,
+    the first in its lowest bits. Those are integers, signed unless their type
+    says otherwise, and the result is an `i32`; or they are `bf16`, and it is an
+    `f32`. It must be the term of a sum, with which it makes one instruction
+    where the CPU has one.
+
+    `%p = prim.dot %a : i32 as i16, %b : i16 as i8 -> i32`
+  }];
+  let arguments = (ins AnySignlessInteger:$lhs, AnySignlessInteger:$rhs,
+                       TypeAttr:$lhsPart, TypeAttr:$rhsPart);
+  let results = (outs AnyTypeOf<[I32, F32]>:$result);
+  let extraClassDeclaration = [{
+    int64_t getNumParts() {
+      return getLhs().getType().getWidth() /
+             getLhsPart().getIntOrFloatBitWidth();
+    }
+  }];
+  let assemblyFormat = [{
+    $lhs `:` type($lhs) `as` $lhsPart `,` $rhs `:` type($rhs) `as` $rhsPart
+    attr-dict `->` type($result)
+  }];
+  let hasVerifier = 1;
 }
 
 def Prim_CheckOp : Prim_Op<"check", [AllTypesMatch<["value", "result"]>]> {

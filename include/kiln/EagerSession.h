@@ -51,6 +51,8 @@ struct EagerConfig {
   /// must not use the session.
   std::function<void(const std::string &)> log = {};
   DeviceChoice device = DeviceChoice::Default;
+  /// For functions and loaded models. A lone op has no weights.
+  Precision precision = Precision::Float32;
 };
 
 struct EagerStatistics {

@@ -2,6 +2,7 @@
 
 #include "kiln/Error.h"
 #include "kiln/ModelOptions.h"
+#include "kiln/Precision.h"
 #include "kiln/TensorSpec.h"
 
 #include <chrono>
@@ -88,6 +89,7 @@ struct SessionOptions {
   /// If set, each compilation writes its IR into this folder after each phase,
   /// and takes nothing from the cache but object code.
   std::string dumpFolder = {};
+  Precision precision = Precision::Float32;
 };
 
 /// One launch of a kernel.

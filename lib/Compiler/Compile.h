@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "kiln/Precision.h"
 #include "lib/Model/Model.h"
 #include "runtime/Artifact.h"
 
@@ -9,9 +10,8 @@ namespace kiln::compiler {
 
 /// What to compile for.
 struct Target {
-  /// Empty for this very CPU, with all its extensions. Otherwise "host",
-  /// "sse4", "avx2", "avx512" or "neon", and the code keeps to that instruction
-  /// set.
+  /// Empty for this very CPU, with all its extensions. Otherwise one of
+  /// `cpuNames`, and the code keeps to that instruction set.
   std::string cpu;
   /// A compute capability, or zero for the CPU alone.
   int gpu = 0;
@@ -27,6 +27,7 @@ struct Target {
   /// Whether to compile the CPU's kernels as drafts, without optimising them.
   /// It needs an empty `cpu`.
   bool makesDrafts = false;
+  Precision precision = Precision::Float32;
 };
 
 /// What is known about the runs that the code is for.
@@ -39,6 +40,9 @@ struct Specialization {
     /// the code may not use the feed.
     std::optional<Shape> shape;
     bool isConstant = false;
+    /// If not empty, a size for each axis, for which to choose schedules. The
+    /// code is right for any other.
+    Shape typical = {};
   };
 
   /// The shape of what a variable or an accumulator holds now, if anything.
@@ -93,6 +97,9 @@ std::string optimize(const runtime::Artifact::Code &draft,
 /// share an artifact, if its guard and its observations hold.
 std::string keyOf(const model::Fingerprint &fingerprint,
                   const Specialization &specialization, const Target &target);
+
+/// "host", and the names of the instruction sets.
+std::vector<std::string> cpuNames();
 
 /// Describes this CPU, as far as it decides the code.
 const std::string &describeHost();

@@ -11,13 +11,17 @@ struct Platform {
   /// Throws `Error` if there is no such CPU.
   explicit Platform(const Target &target);
 
-  /// "sse4", "avx2", "avx512" or "neon".
+  /// One of `cpuNames`, but not "host".
   std::string instructionSet;
   /// As in a target triple.
   std::string architecture;
   /// Whether that is this process's.
   bool isNative;
 };
+
+/// `cpu`, unless that is "host" and `precision` needs the extensions that
+/// "host" leaves out.
+std::string resolveCpu(const std::string &cpu, Precision precision);
 
 /// An object file that has these bytes under these symbols.
 std::string compileData(const Target &target,

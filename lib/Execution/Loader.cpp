@@ -55,6 +55,18 @@ std::shared_ptr<runtime::Draft> makeDraft(const runtime::Artifact::Code &code,
                                           std::move(optimize));
 }
 
+/// The sizes to choose schedules for, where `shape` has unknown ones. They are
+/// coarse, so that the cache serves runs that are roughly alike, and never
+/// tiny, as code for one row would be slow on many.
+Shape typicalOf(const Tensor &feed, Shape shape) {
+  constexpr int64_t kSmallest = 8, kStep = 4;
+  for (auto [size, fed] : llvm::zip_equal(shape, feed.shape()))
+    if (size < 0)
+      for (size = kSmallest; 2 * size <= fed;)
+        size *= kStep;
+  return shape;
+}
+
 } // namespace
 
 runtime::Program Loader::instantiate(const runtime::Artifact &artifact,
@@ -103,12 +115,16 @@ std::shared_ptr<Variant> Loader::load(const Task &task, size_t begin,
                           .isResident = task.isResident,
                           .threads = runner.threads->size(),
                           .logsPlacement = reports.logPlacement != nullptr,
-                          .makesDrafts = task.makesDrafts};
+                          .makesDrafts = task.makesDrafts,
+                          .precision = task.precision};
   compiler::Specialization specialization{
       .state = std::bind_front(shapeHeld, std::ref(environment.resources)),
       .begin = begin};
   for (auto [feed, shape] : llvm::zip_equal(feeds, shapes))
-    specialization.feeds.push_back({feed, shape});
+    specialization.feeds.push_back(
+        {.example = feed,
+         .shape = shape,
+         .typical = task.makesDrafts ? Shape() : typicalOf(*feed, shape)});
   CompileOptions options{target.threads};
   if (!reports.dumpFolder.empty())
     options.dump = dumperInto(reports.dumpFolder, ++numDumps);

@@ -18,6 +18,7 @@ struct Task {
   bool usesGpu = false;
   /// As in `compiler::Target`.
   bool isSoft = true, isResident = false, makesDrafts = false;
+  Precision precision = Precision::Float32;
 };
 
 /// Gets artifacts, and loads them for one runner. Thread-safe.

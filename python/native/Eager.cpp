@@ -15,12 +15,14 @@ void createSession(EagerSession *self, bool isAsync, int policy, int strategy,
                    int threads, bool allowSoftPlacement,
                    bool logDevicePlacement, std::optional<double> timeout,
                    std::vector<std::string> allowRead,
-                   std::vector<std::string> allowWrite) {
+                   std::vector<std::string> allowWrite,
+                   const std::string &precision) {
   EagerConfig config{.threads = threads,
                      .allowSoftPlacement = allowSoftPlacement,
                      .logDevicePlacement = logDevicePlacement,
                      .allowRead = std::move(allowRead),
-                     .allowWrite = std::move(allowWrite)};
+                     .allowWrite = std::move(allowWrite),
+                     .precision = precisionNamed(precision)};
   if (timeout)
     config.timeout = Milliseconds(*timeout);
   new (self) EagerSession(

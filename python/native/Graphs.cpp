@@ -58,10 +58,11 @@ void bindSession(nb::module_ &m) {
   nb::class_<Session>(m, "Session")
       .def("__init__",
            [](Session *self, const Graph &graph, int threads,
-              bool allowSoftPlacement) {
+              bool allowSoftPlacement, const std::string &precision) {
              new (self)
                  Session(graph, {.threads = threads,
-                                 .allowSoftPlacement = allowSoftPlacement});
+                                 .allowSoftPlacement = allowSoftPlacement,
+                                 .precision = precisionNamed(precision)});
            })
       .def("run",
            [](Session &self, const Feeds &feeds,

@@ -59,6 +59,7 @@ class EagerSession(_native.EagerSession):
         timeout_ms: float | None = None,
         allow_read: Iterable[str | os.PathLike[str]] = (),
         allow_write: Iterable[str | os.PathLike[str]] = (),
+        precision: str = "f32",
     ) -> None:
         if isinstance(allow_read, str) or isinstance(allow_write, str):
             raise TypeError("allow_read and allow_write are lists of folders")
@@ -72,6 +73,7 @@ class EagerSession(_native.EagerSession):
             timeout_ms,
             [os.fspath(folder) for folder in allow_read],
             [os.fspath(folder) for folder in allow_write],
+            precision,
         )
         self._is_async = async_
         self._is_closed = False

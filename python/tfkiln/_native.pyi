@@ -116,6 +116,7 @@ class EagerSession(Environment):
         timeout_ms: float | None,
         allow_read: list[str],
         allow_write: list[str],
+        precision: str,
         /,
     ) -> None: ...
     def _close(self, only_effects: bool, /) -> None: ...
@@ -214,7 +215,9 @@ class Graph(Environment):
     ) -> Saver | None: ...
 
 class Session:
-    def __init__(self, graph: Graph, threads: int, allow_soft_placement: bool, /) -> None: ...
+    def __init__(
+        self, graph: Graph, threads: int, allow_soft_placement: bool, precision: str, /
+    ) -> None: ...
     def run(
         self,
         feeds: list[tuple[str, Value]],

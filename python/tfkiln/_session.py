@@ -22,6 +22,7 @@ class ConfigProto:
     intra_op_parallelism_threads: int = 0
     operation_timeout_in_ms: int = 0
     allow_soft_placement: bool = False
+    precision: str = "f32"
 
 
 @dataclass(kw_only=True)
@@ -43,7 +44,10 @@ class Session:
         self.graph = graph or get_default_graph()
         self._config = config or ConfigProto()
         self._native = _native.Session(
-            self.graph, self._config.intra_op_parallelism_threads, self._config.allow_soft_placement
+            self.graph,
+            self._config.intra_op_parallelism_threads,
+            self._config.allow_soft_placement,
+            self._config.precision,
         )
         self._scopes = contextlib.ExitStack()
         self._closed = False

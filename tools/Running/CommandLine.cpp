@@ -82,6 +82,15 @@ void addThreadsFlag(CLI::App &app, int &threads, const std::string &help) {
       ->check(CLI::Range(1, kMaxThreads).description(""));
 }
 
+void addPrecisionFlag(CLI::App &app, Precision &precision) {
+  app.add_option_function<std::string>(
+         "--precision",
+         [&](const std::string &name) { precision = precisionNamed(name); },
+         "The least that products with weights may use. Default: f32")
+      ->type_name("f32|tf32|bf16|int8")
+      ->check(CLI::IsMember({"f32", "tf32", "bf16", "int8"}).description(""));
+}
+
 void addRunFlags(CLI::App &app, RunFlags &flags) {
   addTensorFlags(app, flags);
   app.option_defaults()->group("Running");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kiln/ModelOptions.h"
+#include "kiln/Precision.h"
 #include "tools/Running/Runs.h"
 
 #include <CLI/CLI.hpp>
@@ -20,6 +21,7 @@ CLI::Option *addAssignments(CLI::App &app, const std::string &name,
 
 void addModelFlags(CLI::App &app, std::string &path, ModelOptions &options);
 void addThreadsFlag(CLI::App &app, int &threads, const std::string &help);
+void addPrecisionFlag(CLI::App &app, Precision &precision);
 void addRunFlags(CLI::App &app, RunFlags &flags);
 
 } // namespace kiln::tools

@@ -2,6 +2,7 @@
 
 #include "kiln/Error.h"
 #include "lib/Api/Aot/Build.h"
+#include "lib/Compiler/Compile.h"
 #include "lib/Model/Formats/Unicode.h"
 #include "tools/Running/CommandLine.h"
 #include "tools/Running/Inputs.h"
@@ -69,9 +70,9 @@ void declare(CLI::App &app, Flags &flags) {
   app.option_defaults()->group("The machine");
   app.add_option("--cpu", options.cpu,
                  "Default: host, the best that this CPU has")
-      ->type_name("host|sse4|avx2|avx512|neon")
-      ->check(CLI::IsMember({"host", "sse4", "avx2", "avx512", "neon"})
-                  .description(""));
+      ->type_name("NAME")
+      ->check(CLI::IsMember(compiler::cpuNames()));
+  addPrecisionFlag(app, options.precision);
   app.add_option("--device", flags.device, "Default: cpu")
       ->type_name("cpu|gpu")
       ->check(CLI::IsMember({"cpu", "gpu"}).description(""));

@@ -40,6 +40,7 @@ void addCompilerFlags(CLI::App &app, Flags &flags) {
          "Which input sizes are compiled in. Default: auto")
       ->type_name("auto|static|dynamic")
       ->check(CLI::IsMember(kPolicies).description(""));
+  addPrecisionFlag(app, flags.session.precision);
   app.add_option("--dump-ir", flags.session.dumpFolder,
                  "Write the IR after each phase of each compilation")
       ->type_name("DIR");

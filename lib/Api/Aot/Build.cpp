@@ -31,10 +31,11 @@ public:
   explicit Builder(const Options &options)
       : options(options),
         model(compiler::loadModel(options.modelPath, options.model)),
-        target{.cpu = options.cpu,
+        target{.cpu = compiler::resolveCpu(options.cpu, options.precision),
                .gpu = options.gpu,
                .isSimulated = options.isSimulated,
-               .threads = runtime::threadCount(options.threads)},
+               .threads = runtime::threadCount(options.threads),
+               .precision = options.precision},
         platform(target), library(target),
         staging(options.folder, compiled::kWeightsFile) {
     model->restore(resources);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/ModelOptions.h"
+#include "kiln/Precision.h"
 #include "kiln/Tensor.h"
 
 #include <map>
@@ -22,8 +23,9 @@ struct Options {
   /// Where the model's assets may be, besides its folder.
   std::vector<std::string> allowRead;
 
-  /// "host", "sse4", "avx2", "avx512" or "neon".
+  /// One of `compiler::cpuNames`.
   std::string cpu = "host";
+  Precision precision = Precision::Float32;
   /// A compute capability, or zero for the CPU alone.
   int gpu = 0;
   /// Whether the GPU's kernels are for the simulator, which only tests can

@@ -52,8 +52,11 @@ execution::Plan &Traced::planFor(Device device) const {
     plan = trace->context->executor().plans.get(keyFor(device), [&] {
       TraceWriter writer(TraceWriter::Purpose::Run);
       model::Request request = writer.add(*trace, inputs);
-      return Executor::taskFor(std::move(writer.graph()), "eager code",
-                               std::move(request), ShapePolicy::Auto, device);
+      execution::Task task =
+          Executor::taskFor(std::move(writer.graph()), "eager code",
+                            std::move(request), ShapePolicy::Auto, device);
+      task.precision = trace->context->config.precision;
+      return task;
     });
   return *plan;
 }

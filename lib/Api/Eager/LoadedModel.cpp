@@ -32,7 +32,8 @@ struct LoadedModel::State final : eager::Owned {
                          .timeout = config.timeout,
                          .allowRead = config.allowRead,
                          .allowWrite = config.allowWrite,
-                         .device = config.device},
+                         .device = config.device,
+                         .precision = config.precision},
           session::Engine::Shared{
               shared ? shared->engine->state()
                      : std::make_shared<runtime::ResourceManager>(),

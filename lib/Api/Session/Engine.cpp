@@ -42,7 +42,8 @@ Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
           {options.logPlacement, options.dumpFolder}),
       plans(loader, options.maxPrograms), policy(options.shapes),
       isSoft(options.allowSoftPlacement.value_or(
-          std::holds_alternative<std::string>(origin))) {
+          std::holds_alternative<std::string>(origin))),
+      precision(options.precision) {
   if (options.maxPrograms < 1)
     throw Error(Code::InvalidArgument, "maxPrograms must be at least one");
   if (!initializes)
@@ -76,7 +77,8 @@ std::shared_ptr<Plan> Engine::planFor(const Feeds &feeds,
                          .request = {{}, fetches, targets},
                          .policy = policy,
                          .usesGpu = true,
-                         .isSoft = isSoft};
+                         .isSoft = isSoft,
+                         .precision = precision};
     for (const auto &[name, value] : feeds)
       task.request.feeds.push_back(model()->describeInput(name));
     return task;

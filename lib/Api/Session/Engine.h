@@ -48,6 +48,7 @@ private:
   execution::PlanCache plans;
   const ShapePolicy policy;
   const bool isSoft;
+  const Precision precision;
   Milliseconds loadTime{};
 };
 

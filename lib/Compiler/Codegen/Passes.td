@@ -4,7 +4,28 @@ class CpuPass<string name, list<Option> others = []>
     : Pass<name, "::mlir::ModuleOp"> {
   let options = !listconcat(
     [Option<"isa", "isa", "std::string", "\"host\"",
-            "The instruction set: host, sse4, avx2, avx512 or neon">], others);
+            "The instruction set, as for tf-compile's --cpu">], others);
+}
+
+def NarrowPass : CpuPass<"cpu-narrow",
+    [Option<"precision", "precision", "std::string", "\"int8\"",
+            "f32, tf32, bf16 or int8">]> {
+  let summary = "Multiplies by weights in a lower precision";
+  let description = [{
+    Runs on fused stages. It takes each float32 product of weights and a tensor
+    that varies, if its depth and its width are at least 64 and no windows
+    overlap. Narrow copies of the operands are maps, so that of the weights is
+    hoisted.
+
+    For int8, each row and each column has a scale of its own, from its largest
+    magnitude. The sum is of `prim.dot`s, in `i32`. Weights have eight bits. The
+    other operand has as many with VNNI or Arm's `sdot`, and on other x86 CPUs
+    as many of sixteen as cannot overflow the sum.
+
+    A CPU that has no instruction for the precision narrows only the weights,
+    and only where there are few rows, as it then saves nothing but memory
+    traffic.
+  }];
 }
 
 def WinogradPass : CpuPass<"cpu-winograd"> {

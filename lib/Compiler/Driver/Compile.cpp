@@ -59,13 +59,15 @@ std::string keyOf(const model::Fingerprint &fingerprint,
   digest.add(fingerprint.digest, specialization.begin, specialization.isFinal,
              target.cpu, target.gpu, target.isSimulated, target.isSoft,
              target.isResident, target.threads, target.logsPlacement,
-             target.makesDrafts);
+             target.makesDrafts, target.precision);
   if (target.gpu && !target.isSimulated)
     digest.add(findLibdevice());
-  for (const auto &[example, shape, isConstant] : specialization.feeds)
-    digest.add(example->dtype(), shape, isConstant);
+  for (const auto &[example, shape, isConstant, typical] : specialization.feeds)
+    digest.add(example->dtype(), shape, isConstant, typical);
   return digest.finish();
 }
+
+std::vector<std::string> cpuNames() { return codegen::Target::names(); }
 
 const std::string &describeHost() {
   static const std::string description = [] {

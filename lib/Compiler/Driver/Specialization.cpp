@@ -6,6 +6,7 @@
 #include "lib/Compiler/Import/EntryFunction.h"
 #include "lib/Compiler/Lowering/EntryAttributes.h"
 #include "lib/Compiler/Objects/Formulas.h"
+#include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;
 
@@ -37,7 +38,7 @@ runtime::Guard specialize(func::FuncOp entry,
     replaceWithConstant(entry.getArgument(feed), value);
 
   MLIRContext *context = entry.getContext();
-  SmallVector<int64_t> example;
+  SmallVector<int64_t> example, typical;
   // A function that comes lowered has chosen its symbols already.
   size_t numLoweredSymbols = exec::numEntrySymbols(entry);
   for (auto [i, number] : llvm::enumerate(import::dropUnusedArguments(entry))) {
@@ -58,10 +59,12 @@ runtime::Guard specialize(func::FuncOp entry,
       continue;
     }
     Dims dims;
-    for (auto [size, fed] : llvm::zip(*feed.shape, feed.example->shape())) {
+    for (auto [axis, size] : llvm::enumerate(*feed.shape)) {
       dims.push_back(size < 0 ? Dim::size(example.size()) : size);
-      if (size < 0)
-        example.push_back(fed);
+      if (size >= 0)
+        continue;
+      example.push_back(feed.example->shape()[axis]);
+      typical.push_back(feed.typical.empty() ? 0 : feed.typical[axis]);
     }
     entry.getArgument(i).setType(
         import::typeOf({"", feed.example->dtype(), feed.shape}, context));
@@ -71,6 +74,9 @@ runtime::Guard specialize(func::FuncOp entry,
   import::updateType(entry);
   entry->setAttr(lowering::kExampleAttr,
                  DenseI64ArrayAttr::get(context, example));
+  if (llvm::any_of(typical, std::identity()))
+    entry->setAttr(transforms::kTypicalAttr,
+                   DenseI64ArrayAttr::get(context, typical));
   guard.numSymbols = example.size() + numLoweredSymbols;
   return guard;
 }

@@ -69,7 +69,8 @@ void Joins::include(Form &form, const Lowered &value) {
                   form.shape, " and ", shape, ", is not supported yet");
   for (auto [size, theirs] : llvm::zip(form.shape, shape))
     if (size != theirs)
-      vary(form, size);
+      vary(form, size, /*isNeverZero=*/!form.list() && !form.hasGap && tensor &&
+                           isNonNegative(min(size, theirs) - 1));
   if (shape.size() > form.shape.size())
     llvm::append_range(form.shape, llvm::drop_begin(shape, form.shape.size()));
   if (tensor && !form.isStored) {
@@ -82,7 +83,7 @@ void Joins::include(Form &form, const Lowered &value) {
   form.hasGap |= !tensor;
   for (Dim &size : form.shape)
     if (form.hasGap && (isInner(size) || !isNonNegative(size)))
-      vary(form, size);
+      vary(form, size, /*isNeverZero=*/false);
 }
 
 void Joins::includeList(TensorList &joined, const TensorList &list) {
@@ -107,10 +108,10 @@ bool Joins::isInner(const Dim &dim) const {
       [&](const Atom &symbol) { return symbol.id >= numOuterSymbols; });
 }
 
-void Joins::vary(Form &form, Dim &size) {
-  if (form.varies(size))
+void Joins::vary(Form &form, Dim &size, bool isNeverZero) {
+  if (form.varies(size) && size.constant() <= isNeverZero)
     return;
-  size = form.varying.emplace_back(b.symbols.newSize());
+  size = form.varying.emplace_back(b.symbols.newSize() + isNeverZero);
   changed = true;
 }
 
@@ -138,8 +139,8 @@ void Joins::pass(const Form &form, const Lowered &value,
     actual.push_back(form.varies(size) ? 0 : size);
   for (auto [size, theirs] : llvm::zip(form.shape, actual)) {
     if (form.varies(size)) {
-      handover.symbols.push_back(size);
-      handover.sizes.push_back(theirs);
+      handover.symbols.push_back(size - size.constant());
+      handover.sizes.push_back(theirs - size.constant());
     }
   }
   Tensor tensor = storageOf(value);

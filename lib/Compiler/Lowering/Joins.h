@@ -38,7 +38,8 @@ private:
     bool isStored = false;
     /// Whether some path has no tensor to pass.
     bool hasGap = false;
-    /// The symbols made for this form.
+    /// The sizes made for this form: a symbol, plus one if no path has zero.
+    /// The last element of such an axis is then known to exist.
     Dims varying;
     /// The forms of an optional's parts.
     std::vector<Form> parts;
@@ -59,7 +60,7 @@ private:
   void include(std::vector<Form> &into, llvm::ArrayRef<Lowered> values);
   void include(Form &form, const Lowered &value);
   void includeList(TensorList &joined, const TensorList &list);
-  void vary(Form &form, Dim &size);
+  void vary(Form &form, Dim &size, bool isNeverZero);
   bool isInner(const Dim &dim) const;
   void addTypes(llvm::ArrayRef<Form> of,
                 llvm::SmallVectorImpl<mlir::Type> &types) const;

@@ -2,7 +2,7 @@
 
 #include "lib/Compiler/Objects/Expect.h"
 
-#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
@@ -43,8 +43,9 @@ codegen::Target Machine::target() const {
 }
 
 llvm::Triple Machine::triple() const {
-  return llvm::Triple(target().name == "neon" ? "aarch64-unknown-linux-gnu"
-                                              : "x86_64-unknown-linux-gnu");
+  return llvm::Triple(target().base().name == "neon"
+                          ? "aarch64-unknown-linux-gnu"
+                          : "x86_64-unknown-linux-gnu");
 }
 
 bool Machine::isNative() const {
@@ -61,11 +62,10 @@ Machine::create(llvm::CodeGenOptLevel level) const {
                      ? expect(llvm::orc::JITTargetMachineBuilder::detectHost())
                      : llvm::orc::JITTargetMachineBuilder(triple());
   if (!cpu.empty())
-    builder.setCPU(llvm::StringSwitch<const char *>(target().name)
-                       .Case("sse4", "x86-64-v2")
-                       .Case("avx2", "x86-64-v3")
-                       .Case("avx512", "x86-64-v4")
-                       .Default("generic"));
+    builder.setCPU(target().level.str());
+  if (!cpu.empty() && cpu != "host")
+    for (llvm::StringRef extension : llvm::split(target().extensions, ','))
+      builder.getFeatures().AddFeature(extension);
   return expect(builder.setRelocationModel(llvm::Reloc::PIC_)
                     .setCodeModel(llvm::CodeModel::Small)
                     .setCodeGenOptLevel(level)

@@ -6,9 +6,16 @@ namespace kiln::compiler {
 
 Platform::Platform(const Target &target) {
   Machine machine{target.cpu};
-  instructionSet = machine.target().name;
+  instructionSet = target.cpu == "host" ? machine.target().base().name
+                                        : machine.target().name;
   architecture = machine.triple().getArchName();
   isNative = machine.isNative();
+}
+
+std::string resolveCpu(const std::string &cpu, Precision precision) {
+  bool narrows =
+      precision == Precision::BFloat16 || precision == Precision::Int8;
+  return cpu == "host" && narrows ? codegen::Target::host().name.str() : cpu;
 }
 
 std::string compileData(const Target &target,

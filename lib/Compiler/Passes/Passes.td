@@ -73,6 +73,32 @@ def PlaceStagesPass : Pass<"exec-place", "::mlir::ModuleOp"> {
   let dependentDialects = ["::kiln::exec::ExecDialect"];
 }
 
+def UpdateInPlacePass : Pass<"prim-update-in-place", "::mlir::ModuleOp"> {
+  let summary = "Keeps a loop from copying the tensors that it carries";
+  let description = [{
+    Runs before `prim-fuse`, on the body of each `scf.while`. It follows slices,
+    transposes and concatenations of up to eight tensors back to their sources.
+
+    - A slice of a concatenation is taken from the sources. If that gives back a
+      whole tensor, a scatter into it can be in place.
+    - A tensor that each step extends along one axis is carried with that axis
+      first, and becomes a `prim.resize` and a scatter of what is new. The
+      concatenations that led to it become views of it. The last axis qualifies
+      only if all the others have size one.
+    - A concatenation of a carried tensor and another, which only a reduction
+      reads, becomes a map that chooses between them, for fusion to take.
+  }];
+}
+
+def HoistFromLoopsPass : Pass<"prim-hoist-from-loops", "::mlir::ModuleOp"> {
+  let summary = "Computes before a loop what is the same in each of its steps";
+  let description = [{
+    It runs before `prim-fuse`, and again after `cpu-pack-operands`. The loop
+    may never run, so a map moves only if it cannot fail, its loads are in
+    bounds whatever the symbols are, and it is not much larger than its inputs.
+  }];
+}
+
 def FusePass : Pass<"prim-fuse", "::mlir::ModuleOp"> {
   let summary = "Computes maps inside the stages that read them";
   let description = [{
@@ -129,7 +155,7 @@ def HoistInvariantsPass : Pass<"exec-hoist-invariants", "::mlir::ModuleOp"> {
     computed from constants and from variables that are read as `invariant`. A
     new function `@prepare` returns those that the rest of `@main` uses, and
     `@main` takes them as extra arguments. The pass does nothing if there are
-    none, or if `@prepare` exists.
+    none, or if `@prepare` exists. Equal ones are computed once.
 
     Strings stay in `@main`, as does whatever mentions a symbol or indexes by a
     value that only the host has checked. So does a stage in a loop or a branch

@@ -34,15 +34,21 @@ void addPhase(OpPassManager &passes, Phase phase,
     passes.addPass(lowering::createDecomposePass());
     break;
   case Phase::Fused:
+    passes.addPass(transforms::createUpdateInPlacePass());
+    passes.addPass(transforms::createHoistFromLoopsPass());
     passes.addPass(transforms::createFusePass());
     passes.addPass(transforms::createBatchStepsPass());
     if (options.usesGpu)
       passes.addPass(transforms::createPlaceStagesPass({options.isResident}));
     break;
   case Phase::Outlined:
+    if (options.precision != Precision::Float32)
+      passes.addPass(codegen::createNarrowPass(
+          {options.isa, std::string(nameOf(options.precision))}));
     passes.addPass(codegen::createWinogradPass({options.isa}));
     passes.addPass(codegen::createBandPass({options.isa, options.threads}));
     passes.addPass(codegen::createPackOperandsPass({options.isa}));
+    passes.addPass(transforms::createHoistFromLoopsPass());
     passes.addPass(transforms::createHoistInvariantsPass());
     passes.addPass(transforms::createOutlineKernelsPass());
     break;
@@ -53,11 +59,20 @@ void addPhase(OpPassManager &passes, Phase phase,
 }
 
 struct DeviceFlags : PassPipelineOptions<DeviceFlags> {
-  PipelineOptions options() const { return {.usesGpu = gpu, .isa = isa}; }
+  PipelineOptions options() const {
+    return {.usesGpu = gpu, .isa = isa, .precision = precision};
+  }
 
   Option<bool> gpu{*this, "gpu", llvm::cl::desc("Compile for a GPU")};
   Option<std::string> isa{*this, "isa", llvm::cl::init("host"),
-                          llvm::cl::desc("host, sse4, avx2, avx512 or neon")};
+                          llvm::cl::desc("As for tf-compile's --cpu")};
+  Option<Precision> precision{
+      *this, "precision", llvm::cl::init(Precision::Float32),
+      llvm::cl::desc("As for tf-run's --precision"),
+      llvm::cl::values(clEnumValN(Precision::Float32, "f32", ""),
+                       clEnumValN(Precision::TensorFloat32, "tf32", ""),
+                       clEnumValN(Precision::BFloat16, "bf16", ""),
+                       clEnumValN(Precision::Int8, "int8", ""))};
 };
 
 struct PtxFlags : PassPipelineOptions<PtxFlags> {
@@ -74,7 +89,8 @@ void registerPipeline(StringRef name, StringRef description, Phase last) {
 }
 
 void addVectorPasses(OpPassManager &passes, const DeviceFlags &flags) {
-  addPhases(passes, Phase::Imported, Phase::Planned, {.isa = flags.isa});
+  addPhases(passes, Phase::Imported, Phase::Planned,
+            {.isa = flags.isa, .precision = flags.precision});
   passes.addPass(codegen::createEmitCpuPass({flags.isa}));
 }
 

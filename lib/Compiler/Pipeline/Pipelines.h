@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "kiln/Precision.h"
+
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -40,6 +42,7 @@ struct PipelineOptions {
   std::string isa = "host";
   /// How many to balance the work for. The code is right for any number.
   int threads = 1;
+  Precision precision = Precision::Float32;
 };
 
 /// Adds the passes that take a module from one phase to a later one.

@@ -34,7 +34,7 @@ struct Manifest {
   };
 
   std::string build;
-  /// "sse4", "avx2", "avx512" or "neon".
+  /// An instruction set, such as "avx2".
   std::string cpu;
   /// The least compute capability, or zero for the CPU alone.
   int64_t gpu = 0;

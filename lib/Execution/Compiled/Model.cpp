@@ -7,24 +7,33 @@
 
 #include <dlfcn.h>
 #include <filesystem>
+#include <sys/auxv.h>
 
 namespace kiln::compiled {
 namespace {
 
-/// The instruction sets that this CPU has, best first.
+/// The instruction sets that this CPU has. The first is the best for float32.
 std::vector<std::string> hostCpus() {
-#if defined(__x86_64__)
   std::vector<std::string> names;
-  if (__builtin_cpu_supports("x86-64-v4"))
-    names.emplace_back("avx512");
-  if (__builtin_cpu_supports("x86-64-v3"))
-    names.emplace_back("avx2");
-  if (__builtin_cpu_supports("x86-64-v2"))
-    names.emplace_back("sse4");
-  return names;
+  auto addIf = [&](bool has, const char *name) {
+    if (has)
+      names.emplace_back(name);
+  };
+#if defined(__x86_64__)
+  bool hasAvx2 = __builtin_cpu_supports("x86-64-v3"),
+       hasAvx512 = __builtin_cpu_supports("x86-64-v4"),
+       hasVnni = hasAvx512 && __builtin_cpu_supports("avx512vnni");
+  addIf(hasAvx512, "avx512");
+  addIf(hasAvx2, "avx2");
+  addIf(__builtin_cpu_supports("x86-64-v2"), "sse4");
+  addIf(hasVnni && __builtin_cpu_supports("avx512bf16"), "avx512-bf16");
+  addIf(hasVnni, "avx512-vnni");
+  addIf(hasAvx2 && __builtin_cpu_supports("avxvnni"), "avx2-vnni");
 #else
-  return {"neon"};
+  addIf(true, "neon");
+  addIf(getauxval(AT_HWCAP) & HWCAP_ASIMDDP, "neon-dot");
 #endif
+  return names;
 }
 
 Manifest readManifest(const std::string &folder) {

@@ -1,5 +1,6 @@
 #include "lib/Compiler/Codegen/Common/BlockedSums.h"
 
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;

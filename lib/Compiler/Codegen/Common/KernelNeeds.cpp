@@ -79,6 +79,8 @@ Dim cyclesOf(exec::KernelOp kernel, const Target &target) {
 Dim flopsOf(exec::KernelOp kernel) {
   Dim flops;
   kernel.walk([&](Operation *op) {
+    if (auto dot = dyn_cast<prim::DotOp>(op))
+      flops += countRuns(op) * 2 * dot.getNumParts();
     if (op->getNumResults() != 1 || !isa<FloatType>(op->getResultTypes()[0]))
       return;
     if (auto reduce = dyn_cast<prim::ReduceOp>(op))
@@ -116,7 +118,7 @@ LogicalResult checkEmittable(exec::KernelOp kernel) {
   auto check = [&](Operation *op) -> WalkResult {
     if (!prim::enclosingStage(op) ||
         isa<prim::LoadOp, prim::CurrentOp, prim::IndexOp, prim::ReduceOp,
-            prim::CheckOp, prim::YieldOp, prim::StoreOp>(op))
+            prim::CheckOp, prim::DotOp, prim::YieldOp, prim::StoreOp>(op))
       return success();
     if (isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
         op->getNumResults() == 1 && op->getResult(0).getType().isIntOrFloat())

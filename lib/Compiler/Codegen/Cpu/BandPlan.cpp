@@ -1,6 +1,7 @@
 #include "lib/Compiler/Codegen/Cpu/BandPlan.h"
 
 #include "lib/Compiler/Codegen/Common/KernelNeeds.h"
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;
@@ -133,19 +134,22 @@ struct Costs {
       else
         inner.push_back(extent);
     rows = stage.getExtents()[member.rowAxis].constant();
-    rowBytes = estimate(product(inner)) * prim::elementBytes(stage.getType());
-    rowCycles = 1.0 * estimate(cyclesOf(stage, target)) /
-                std::max<int64_t>(estimate(slices), 1);
+    rowBytes =
+        estimate(product(inner), stage) * prim::elementBytes(stage.getType());
+    rowCycles = 1.0 * estimate(cyclesOf(stage, target), stage) /
+                std::max<int64_t>(estimate(slices, stage), 1);
     if (!isContraction(stage))
       return;
-    tileRowsPerRow = estimate(product(ArrayRef(inner).drop_back()));
+    tileRowsPerRow = estimate(product(ArrayRef(inner).drop_back()), stage);
     for (prim::LoadOp load : loadsOf(reductionOf(stage))) {
       if (variesWith(load, indices[member.rowAxis]))
         continue;
-      double bytes = estimate(prim::byteSize(load.getSource().getType()));
+      double bytes =
+          estimate(prim::byteSize(load.getSource().getType()), stage);
       for (size_t axis : member.outerAxes)
         if (variesWith(load, indices[axis]))
-          bytes /= std::max<int64_t>(estimate(stage.getExtents()[axis]), 1);
+          bytes /=
+              std::max<int64_t>(estimate(stage.getExtents()[axis], stage), 1);
       weightBytes += bytes;
     }
   }

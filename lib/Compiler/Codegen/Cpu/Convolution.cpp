@@ -1,5 +1,6 @@
 #include "lib/Compiler/Codegen/Cpu/Convolution.h"
 
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;
@@ -10,35 +11,30 @@ namespace kiln::codegen {
 static Dim extentOf(const Dim &index) { return *index.asAtom()->extent; }
 
 std::optional<Convolution> Convolution::match(prim::LoopsOp stage) {
-  Convolution found{stage, reductionOf(stage)};
-  if (!prim::isStage(stage) || !found.reduce || prim::isOrdered(stage) ||
-      !getElementTypeOrSelf(stage->getResult(0)).isF32() ||
-      !found.reduce.getType().isF32() || canFail(stage) ||
-      found.reduce.getKind() != arith::AtomicRMWKind::addf ||
+  std::optional<Contraction> product = Contraction::match(stage);
+  if (!product || !getElementTypeOrSelf(stage->getResult(0)).isF32() ||
+      !product->reduce.getType().isF32() || canFail(stage) ||
       !llvm::hasSingleElement(stage.getBlock().getOps<prim::ReduceOp>()))
     return std::nullopt;
-  auto term = found.reduce.getBlock()
-                  .back()
-                  .getOperand(0)
-                  .getDefiningOp<arith::MulFOp>();
-  Dims outer = realLoopsOf(stage), inner = realLoopsOf(found.reduce);
-  if (!term || inner.size() != 3 || outer.size() < 3 || outer.size() > 4)
+  Convolution found{stage, product->reduce, product->rows.asLoad(),
+                    product->columns.asLoad()};
+  Dims outer = product->rows.loops.indices, inner = product->depth.indices;
+  Dims columns{innermostIndex(stage)};
+  if (!product->batch.indices.empty() ||
+      product->columns.loops.indices != columns || inner.size() != 3 ||
+      outer.size() < 2 || outer.size() > 3)
     return std::nullopt;
-  found.input = term.getLhs().getDefiningOp<prim::LoadOp>();
-  found.filter = term.getRhs().getDefiningOp<prim::LoadOp>();
   auto take = [](Dims &indices) {
     Dim index = indices.pop_back_val();
     return Loop{index, extentOf(index)};
   };
-  found.column = take(outer);
+  found.column = take(columns);
   found.depth = take(inner);
   if (!found.input || !found.filter || found.filter.getNumConditions() ||
-      variesWith(found.input, found.column.index) ||
+      readsData(found.input.getOffset()) ||
+      readsData(found.filter.getOffset()) ||
       !isContiguousIn(found.input, found.depth.index) ||
-      !found.column.extent.isConstant() || !found.depth.extent.isConstant() ||
-      llvm::any_of(outer, [&](const Dim &index) {
-        return variesWith(found.filter, index);
-      }))
+      !found.column.extent.isConstant() || !found.depth.extent.isConstant())
     return std::nullopt;
   for (int side : {1, 0}) {
     Loop place = found.places[side] = take(outer);

@@ -24,14 +24,14 @@ enum Parameter { kSymbols, kWorker, kScratch, kNumParameters };
 prim::LoopsOp chooseToPrefetch(exec::KernelOp kernel, const Target &target) {
   auto stages = llvm::to_vector(kernel.getOps<prim::LoopsOp>());
   if (transforms::bandedLoopsOf(stages.front()) ||
-      estimate(trafficOf(kernel)) < 4 * target.cacheBytes)
+      transforms::estimate(trafficOf(kernel), kernel) < 4 * target.cacheBytes)
     return nullptr;
   prim::LoopsOp best;
   for (prim::LoopsOp stage : ArrayRef(stages).drop_back())
     if (stage != stages.front() && !transforms::reductionOf(stage) &&
         stage.getExtents().size() > kernel.getRows() &&
-        (!best ||
-         estimate(cyclesOf(stage, target)) > estimate(cyclesOf(best, target))))
+        (!best || transforms::estimate(cyclesOf(stage, target), kernel) >
+                      transforms::estimate(cyclesOf(best, target), kernel)))
       best = stage;
   return best;
 }
@@ -95,6 +95,7 @@ LLVM::LLVMFuncOp emitPhase(exec::KernelOp kernel, prim::LoopsOp stage,
   ValueRange parameters = function.getArguments();
   e.symbols = parameters[kSymbols];
   TileEmitter tiles(e, parameters[kWorker]);
+  tiles.target = &target;
   for (auto [tensor, address] :
        llvm::zip(buffers, parameters.drop_front(kNumParameters)))
     tiles.storage[tensor] = {address};

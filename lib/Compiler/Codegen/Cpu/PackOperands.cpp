@@ -6,6 +6,7 @@
 #include "lib/Compiler/Codegen/Common/LoopMerging.h"
 #include "lib/Compiler/Codegen/Cpu/Schedule.h"
 #include "lib/Compiler/Codegen/Passes.h"
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 #include "runtime/StopScope.h"
@@ -20,20 +21,13 @@ namespace kiln::codegen {
 
 namespace {
 
-/// Loops, with their extents.
-struct Nest {
-  void addThoseUsedBy(const Dim &offset, ArrayRef<Dim> loops,
-                      ArrayRef<Dim> sizes) {
-    for (auto [index, extent] : llvm::zip(loops, sizes)) {
-      if (offset.dependsOn(index)) {
-        indices.push_back(index);
-        extents.push_back(extent);
-      }
-    }
-  }
-
-  Dims indices, extents;
-};
+Nest loopsUsedBy(const Dim &offset, ArrayRef<Dim> loops, ArrayRef<Dim> sizes) {
+  Nest used;
+  for (auto [index, extent] : llvm::zip(loops, sizes))
+    if (offset.dependsOn(index))
+      used.add(index, extent);
+  return used;
+}
 
 /// A load in the reduction of a stage, and the loops that it reads along.
 struct Operand {
@@ -41,11 +35,11 @@ struct Operand {
       : stage(stage), load(load), column(stage.getLoopIndices().back()),
         width(stage.getExtents().back()) {
     prim::ReduceOp reduction = reductionOf(stage);
-    outer.addThoseUsedBy(load.getOffset(),
-                         ArrayRef<Dim>(stage.getLoopIndices()).drop_back(),
-                         stage.getExtents());
-    inner.addThoseUsedBy(load.getOffset(), reduction.getLoopIndices(),
-                         reduction.getExtents());
+    outer = loopsUsedBy(load.getOffset(),
+                        ArrayRef<Dim>(stage.getLoopIndices()).drop_back(),
+                        stage.getExtents());
+    inner = loopsUsedBy(load.getOffset(), reduction.getLoopIndices(),
+                        reduction.getExtents());
   }
 
   bool isWorthPacking(const Invariance &invariance, const Target &target) {
@@ -60,18 +54,19 @@ struct Operand {
     if (load->getParentOp() != reductionOf(stage) || load.getNumConditions() ||
         readsData(offset) || !offset.dependsOn(column) ||
         inner.indices.empty() ||
-        estimate(elements) >
-            growth * estimate(product(prim::shapeOf(load.getSource()))))
+        estimate(elements, stage) >
+            growth * estimate(product(prim::shapeOf(load.getSource())), stage))
       return false;
     if (invariance.contains(load.getSource()) && elements.isConstant() &&
         !offset.anyLeaf(std::mem_fn(&Atom::isSymbol)))
       return true;
-    int64_t reads = estimate(product(stage.getExtents().drop_back())) /
-                    std::max<int64_t>(estimate(product(outer.extents)), 1);
+    int64_t reads =
+        estimate(product(stage.getExtents().drop_back()), stage) /
+        std::max<int64_t>(estimate(product(outer.extents), stage), 1);
     if (!isContiguousIn(load, column))
       return reads >= kReadsToRepayTransposing;
     int64_t stride =
-        estimate(offset.coefficientOf(inner.indices.back()).value_or(0));
+        estimate(offset.coefficientOf(inner.indices.back()).value_or(0), stage);
     return reads >= kReadsToRepayCopying &&
            stride * prim::elementBytes(load.getType()) >
                kShortStride * target.vectorBytes;

@@ -17,8 +17,8 @@ constexpr int64_t kMaxElementwiseBlock = 4096;
 
 /// The size to assume for an extent. It is at least one, which the estimate of
 /// a difference such as `s0 - s1` is not.
-int64_t planned(const Dim &extent) {
-  return std::max<int64_t>(estimate(extent), 1);
+int64_t planned(const Dim &extent, Operation *stage) {
+  return std::max<int64_t>(estimate(extent, stage), 1);
 }
 
 int64_t lanesOf(prim::LoopsOp stage, const Target &target) {
@@ -78,10 +78,15 @@ void chooseTile(prim::LoopsOp stage, const Target &target, Schedule &schedule) {
   Operands operands(reductionOf(stage),
                     schedule.rowAxis ? indices[*schedule.rowAxis] : 0,
                     indices.back());
-  int64_t height = schedule.rowAxis ? planned(extents[*schedule.rowAxis]) : 1;
+  // Whatever an unknown height is now, a later run may fill the tallest tile.
+  constexpr int64_t kUnknownHeight = 96;
+  Dim allRows = schedule.rowAxis ? extents[*schedule.rowAxis] : 1;
+  int64_t height = isNonNegative(kMaxRows - allRows) || allRows.isConstant()
+                       ? planned(allRows, stage)
+                       : kUnknownHeight;
   int64_t width =
       extents.back().isConstant()
-          ? llvm::divideCeil(planned(extents.back()), schedule.lanes)
+          ? llvm::divideCeil(planned(extents.back(), stage), schedule.lanes)
           : kMaxVectors;
   auto total = [&](int64_t rows, int64_t vectors) {
     auto across = [&](int64_t count) {
@@ -137,10 +142,11 @@ void chooseTraversal(prim::LoopsOp stage, const Target &target, size_t fixed,
   for (size_t axis = fixed; axis + 1 < indices.size(); ++axis)
     if (axis != schedule.rowAxis && variesWith(weights, indices[axis]))
       schedule.batchAxes.push_back(axis);
-  schedule.sharesRows = schedule.batchAxes.empty() &&
-                        estimate(weightBytes) < estimate(otherBytes);
+  schedule.sharesRows =
+      schedule.batchAxes.empty() &&
+      estimate(weightBytes, stage) < estimate(otherBytes, stage);
   if (!fixed && stage->hasAttr(kTileAttr) &&
-      estimate(weightBytes) > target.cacheBytes / 16)
+      estimate(weightBytes, stage) > target.cacheBytes / 16)
     schedule.streamed = weights;
 }
 
@@ -150,7 +156,7 @@ std::optional<size_t> findTransposition(prim::LoopsOp stage, size_t fixed,
                                         int64_t lanes) {
   Dims indices = stage.getLoopIndices();
   auto isLong = [&](size_t axis) {
-    return 2 * planned(stage.getExtents()[axis]) >= lanes;
+    return 2 * planned(stage.getExtents()[axis], stage) >= lanes;
   };
   if (!isLong(indices.size() - 1))
     return std::nullopt;
@@ -164,8 +170,8 @@ std::optional<size_t> findTransposition(prim::LoopsOp stage, size_t fixed,
 void chooseBlocks(prim::LoopsOp stage, const Target &target, size_t fixed,
                   Schedule &schedule) {
   ArrayRef<Dim> extents = stage.getExtents().drop_front(fixed);
-  int64_t height = planned(product(extents.drop_back()));
-  int64_t width = planned(extents.back());
+  int64_t height = planned(product(extents.drop_back()), stage);
+  int64_t width = planned(extents.back(), stage);
   int64_t tiles = llvm::divideCeil(width, schedule.tileWidth());
   int64_t limit = tiles;
   prim::ReduceOp reduction = reductionOf(stage);
@@ -178,7 +184,7 @@ void chooseBlocks(prim::LoopsOp stage, const Target &target, size_t fixed,
     // One operand stays in cache while the other streams past it.
     int64_t lines = target.cacheBytes / 2 /
                     (target.vectorBytes / schedule.lanes) /
-                    planned(product(reduction.getExtents()));
+                    planned(product(reduction.getExtents()), stage);
     limit = height <= std::min(width, lines) ? 1 : lines / schedule.tileWidth();
     chooseTraversal(stage, target, fixed, schedule);
   }

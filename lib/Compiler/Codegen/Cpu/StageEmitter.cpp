@@ -119,7 +119,7 @@ private:
       Dim first = max(begin - before, 0), last = min(end - before, length);
       e.loop(first, last, length, [&](const Dim &task) {
         moveTo(inner, split(e, task, tasks));
-        if (schedule.streamed && estimate(length) > 1)
+        if (schedule.streamed && transforms::estimate(length, stage) > 1)
           tiles.lookAhead =
               shareOfNextBlock(task - first, last - first, length);
         emitRows(position.back());
@@ -139,8 +139,10 @@ private:
     Dim depth = product(transforms::reductionOf(stage).getExtents());
     int64_t width = schedule.tileWidth();
     Dim stride = e.name(e.emit(ceilDiv(width, count)));
-    return {weights, depth * (schedule.tilesPerBlock * width + task * stride),
-            stride, llvm::divideCeilSigned(width, estimate(mostTasks))};
+    return {
+        weights, depth * (schedule.tilesPerBlock * width + task * stride),
+        stride,
+        llvm::divideCeilSigned(width, transforms::estimate(mostTasks, stage))};
   }
 
   /// Emits `body` inside the stage's ordered loop, if it has one.

@@ -4,7 +4,10 @@
 #include "lib/Compiler/Codegen/Cpu/TileEmitter.h"
 
 #include "kiln/Error.h"
+#include "lib/Compiler/Codegen/Cpu/Dot.h"
 #include "lib/Compiler/Codegen/Cpu/Schedule.h"
+#include "lib/Compiler/Passes/Prim/Contraction.h"
+#include "lib/Compiler/Passes/Prim/Stages.h"
 #include "runtime/Abi.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -233,11 +236,14 @@ Value TileEmitter::accumulate(prim::ReduceOp reduce, Value sum, Point point) {
     return e.spread(valueAt(value, point), lanes);
   };
   Value term = reduce.getBlock().back().getOperand(0);
-  auto product = term.getDefiningOp<arith::MulFOp>();
-  if ((!lanes && !isThread) || !product ||
-      reduce.getKind() != arith::AtomicRMWKind::addf)
+  Operation *product = transforms::multiplicationOf(reduce);
+  if (!product || isa<arith::MulIOp>(product) ||
+      (isa<arith::MulFOp>(product) && !lanes && !isThread))
     return combine(builder, reduce.getKind(), sum, operand(term));
-  Value lhs = operand(product.getLhs()), rhs = operand(product.getRhs());
+  Value lhs = operand(product->getOperand(0)),
+        rhs = operand(product->getOperand(1));
+  if (auto dot = dyn_cast<prim::DotOp>(product))
+    return addDot(builder, dot, lhs, rhs, sum, target);
   if (!lanes)
     return math::FmaOp::create(builder, lhs, rhs, sum);
   return vector::FMAOp::create(builder, lhs, rhs, sum);
@@ -295,7 +301,8 @@ Value TileEmitter::reduceAlongVectors(prim::ReduceOp reduce,
   constexpr int64_t kSums = 4;
   int64_t lanes = reductionLanes;
   Dim length = reduce.getExtents().back();
-  int64_t numSums = std::clamp<int64_t>(estimate(length) / lanes, 1, kSums);
+  int64_t numSums = std::clamp<int64_t>(
+      transforms::estimate(length, reduce) / lanes, 1, kSums);
   Dim rounds = floorDiv(length, numSums * lanes);
   Dim done = rounds * numSums * lanes;
   Dim rest = length - done, steps = ceilDiv(rest, lanes);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/Compiler/Codegen/Common/BlockedSums.h"
+#include "lib/Compiler/Codegen/Common/Target.h"
 
 namespace kiln::codegen {
 
@@ -59,6 +60,8 @@ public:
   llvm::SmallVector<std::pair<mlir::Value, Dim>, 2> companions;
   /// If not zero, reductions run along vectors of this many lanes.
   int64_t reductionLanes = 0;
+  /// The CPU whose instructions may be used, if it is for one.
+  const Target *target = nullptr;
 
   Lanes makeLanes(int64_t count, const Dim &active);
   /// Computes and stores the points, which are rows of `width` points each. A

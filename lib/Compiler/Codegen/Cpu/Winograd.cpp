@@ -3,11 +3,11 @@
 // and the inverse transform, which takes over the epilogue.
 
 #include "lib/Compiler/Codegen/Common/Target.h"
-#include "lib/Compiler/Codegen/Cpu/StageBuilders.h"
 #include "lib/Compiler/Codegen/Cpu/WinogradGuard.h"
 #include "lib/Compiler/Codegen/Passes.h"
 #include "lib/Compiler/Passes/Prim/Fuse.h"
 #include "lib/Compiler/Passes/Prim/Invariance.h"
+#include "lib/Compiler/Passes/Prim/StageBuilders.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;

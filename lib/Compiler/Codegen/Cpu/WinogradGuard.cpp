@@ -2,7 +2,7 @@
 
 #include "dialects/exec/Exec.h"
 #include "lib/Compiler/Codegen/Cpu/Schedule.h"
-#include "lib/Compiler/Codegen/Cpu/StageBuilders.h"
+#include "lib/Compiler/Passes/Prim/StageBuilders.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;

@@ -1,8 +1,7 @@
-// Any sum of products is a batch of matrix products, whose rows are the loops
-// that only one factor depends on, and whose columns are those of the other. A
-// factor is computed as it is put in shared memory, so a convolution needs no
+// A factor is computed as it is put in shared memory, so a convolution needs no
 // im2col.
 
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Codegen/Gpu/BlockEmitter.h"
 #include "lib/Compiler/Codegen/Gpu/Schedule.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
@@ -21,51 +20,32 @@ constexpr int64_t kPatchesAcross = kTile / kPatch;
 constexpr int64_t kPitch = kTile + kPatch;
 static_assert(kPatchesAcross * kPatchesAcross == kThreads);
 
-/// All the values that `value` is computed from.
-SetVector<Value> sourcesOf(Value value) {
-  SetVector<Value> sources;
-  sources.insert(value);
-  for (size_t i = 0; i < sources.size(); ++i)
-    if (Operation *producer = sources[i].getDefiningOp())
-      producer->walk(
-          [&](Operation *op) { sources.insert_range(op->getOperands()); });
-  return sources;
+using transforms::Nest;
+
+/// `point`, at a position along some loops that are taken as one.
+Point move(BlockEmitter &b, Point point, const Nest &nest,
+           const Dim &position) {
+  for (auto [loop, index] :
+       llvm::zip(nest.indices, b.split(position, nest.extents)))
+    point.indices[prim::valueOf(*loop.asAtom())] = index;
+  return point;
 }
 
-/// Some of the loops of a stage, taken as one.
-struct Axis {
-  Dim size() const { return product(extents); }
-
-  /// `point`, at a position along this axis.
-  Point move(BlockEmitter &b, Point point, const Dim &position) const {
-    for (auto [loop, index] : llvm::zip(loops, b.split(position, extents)))
-      point.indices[loop] = index;
-    return point;
-  }
-
-  SmallVector<Value> loops;
-  Dims extents;
-};
-
 struct Factor {
-  Factor(Value value, prim::ReduceOp reduce)
-      : value(value), sources(sourcesOf(value)) {
-    Dim step = transforms::innermostIndex(reduce);
-    runsAlongDepth = llvm::any_of(sources, [&](Value source) {
-      auto load = source.getDefiningOp<prim::LoadOp>();
-      return load && step != 0 && load.getOffset().coefficientOf(step) == 1;
-    });
-  }
+  Factor(const transforms::Contraction::Operand &operand, const Nest &depth)
+      : value(operand.factor), axis(operand.loops),
+        runsAlongDepth(llvm::any_of(operand.loads, [&](prim::LoadOp load) {
+          return load.getOffset().coefficientOf(depth.indices.back()) == 1;
+        })) {}
 
   Value value;
-  SetVector<Value> sources;
+  Nest axis;
   /// Whether the factor's memory is contiguous along the reduction rather than
   /// along `axis`.
   bool runsAlongDepth;
-  Axis axis;
 };
 
-struct Contraction {
+struct TiledProduct {
   void operator()(BlockEmitter &b);
   void fill(BlockEmitter &b, const Factor &factor, Value array,
             const Point &origin, const Dim &first, const Dim &done);
@@ -80,13 +60,14 @@ struct Contraction {
   /// The factor that varies with the rows, then the one that varies with the
   /// columns.
   std::array<Factor, 2> factors;
-  Axis batch;
+  Nest batch;
 };
 
 /// Computes `kTile` by `kDepth` elements of a factor into the shared `array`.
 /// Past the end of the reduction both factors are zero, so no NaN is made.
-void Contraction::fill(BlockEmitter &b, const Factor &factor, Value array,
-                       const Point &origin, const Dim &first, const Dim &done) {
+void TiledProduct::fill(BlockEmitter &b, const Factor &factor, Value array,
+                        const Point &origin, const Dim &first,
+                        const Dim &done) {
   for (int64_t round = 0; round < kTile * kDepth / kThreads; ++round) {
     Dim number = b.thread + round * kThreads;
     Dim step =
@@ -99,7 +80,7 @@ void Contraction::fill(BlockEmitter &b, const Factor &factor, Value array,
         [&] {
           Point point = BlockEmitter::at(
               reduce, b.split(done + step, reduce.getExtents()),
-              factor.axis.move(b, origin, first + position));
+              move(b, origin, factor.axis, first + position));
           return b.valueAt(factor.value, point);
         },
         b.builder.getZeroAttr(reduce.getType()));
@@ -107,10 +88,10 @@ void Contraction::fill(BlockEmitter &b, const Factor &factor, Value array,
   }
 }
 
-void Contraction::operator()(BlockEmitter &b) {
+void TiledProduct::operator()(BlockEmitter &b) {
   Type type = reduce.getType();
   Dims tile = b.split(b.block, grid());
-  Point origin = batch.move(b, Point(), tile[0]);
+  Point origin = move(b, Point(), batch, tile[0]);
   std::array first{tile[1] * kTile, tile[2] * kTile};
   std::array patch{floorDiv(b.thread, kPatchesAcross) * kPatch,
                    mod(b.thread, kPatchesAcross) * kPatch};
@@ -146,11 +127,11 @@ void Contraction::operator()(BlockEmitter &b) {
   for (int64_t i = 0; i < kPatch; ++i) {
     Dim row = first[0] + patch[0] + i;
     b.e.branch(factors[0].axis.size() - 1 - row, [&] {
-      Point start = factors[0].axis.move(b, origin, row);
+      Point start = move(b, origin, factors[0].axis, row);
       for (int64_t j = 0; j < kPatch; ++j) {
         Dim column = first[1] + patch[1] + j;
         b.e.branch(factors[1].axis.size() - 1 - column, [&] {
-          Point point = factors[1].axis.move(b, start, column);
+          Point point = move(b, start, factors[1].axis, column);
           point.values[reduce] = sums[i * kPatch + j];
           b.emitTile(stage, point, 1);
         });
@@ -164,38 +145,22 @@ void Contraction::operator()(BlockEmitter &b) {
 std::optional<Schedule> scheduleContraction(prim::LoopsOp stage) {
   // With less along either side, most of a tile would be padding.
   constexpr int64_t kMinSide = 8;
-  prim::ReduceOp reduce = transforms::reductionOf(stage);
-  if (!reduce || prim::isOrdered(stage) ||
-      reduce.getKind() != arith::AtomicRMWKind::addf)
-    return std::nullopt;
-  auto term =
-      reduce.getBlock().back().getOperand(0).getDefiningOp<arith::MulFOp>();
-  if (!term)
-    return std::nullopt;
-
-  Contraction contraction{
-      stage,
-      reduce,
-      {Factor(term.getLhs(), reduce), Factor(term.getRhs(), reduce)}};
-  auto &[rows, columns] = contraction.factors;
-  Factor *innermost = nullptr;
-  for (auto [loop, extent] :
-       llvm::zip(stage.getBlock().getArguments(), stage.getExtents())) {
-    bool inRows = rows.sources.contains(loop),
-         inColumns = columns.sources.contains(loop);
-    innermost = inRows == inColumns ? nullptr : inRows ? &rows : &columns;
-    Axis &axis = innermost ? innermost->axis : contraction.batch;
-    axis.loops.push_back(loop);
-    axis.extents.push_back(extent);
-  }
-  if (std::min(estimate(rows.axis.size()), estimate(columns.axis.size())) <
-      kMinSide)
+  std::optional<transforms::Contraction> found =
+      transforms::Contraction::match(stage);
+  if (!found || !found->isProduct() ||
+      !isa<FloatType>(found->reduce.getType()) ||
+      transforms::estimate(
+          min(found->rows.loops.size(), found->columns.loops.size()), stage) <
+          kMinSide)
     return std::nullopt;
   // Neighbouring threads have neighbouring columns, and so store together.
-  if (innermost == &rows)
-    std::swap(rows, columns);
-  return Schedule{"contraction", kThreads, product(contraction.grid()),
-                  contraction};
+  TiledProduct product{
+      stage,
+      found->reduce,
+      {Factor(found->rows, found->depth), Factor(found->columns, found->depth)},
+      found->batch};
+  return Schedule{"contraction", kThreads, kiln::product(product.grid()),
+                  product};
 }
 
 } // namespace kiln::codegen::gpu

@@ -31,7 +31,7 @@ Schedule forEachIndex(StringRef name, const Dims &extents,
 int64_t neighboursOf(prim::LoopsOp stage, ArrayRef<Dim> parallel) {
   constexpr int64_t kNeighbours = 4, kMaxOps = 64, kMinElements = 4096;
   bool fits = !parallel.empty() && mod(parallel.back(), kNeighbours) == 0 &&
-              estimate(product(parallel)) >= kMinElements &&
+              transforms::estimate(product(parallel), stage) >= kMinElements &&
               prim::elementBytes(stage->getResult(0).getType()) <= 4 &&
               transforms::countOps(stage) <= kMaxOps;
   return fits ? kNeighbours : 1;

@@ -83,8 +83,10 @@ void reduceAsTeam(BlockEmitter &b, prim::LoopsOp stage, Point point, Team team,
 /// The length of the longest run of work that a stage has for each row.
 int64_t workOf(prim::LoopsOp stage, size_t rows) {
   prim::ReduceOp reduce = transforms::reductionOf(stage);
-  return estimate(product(reduce ? reduce.getExtents()
-                                 : stage.getExtents().drop_front(rows)));
+  return transforms::estimate(
+      product(reduce ? reduce.getExtents()
+                     : stage.getExtents().drop_front(rows)),
+      stage);
 }
 
 void emitRowOf(BlockEmitter &b, prim::LoopsOp stage, const Dims &row) {
@@ -116,8 +118,8 @@ std::optional<Schedule> scheduleReduction(prim::LoopsOp stage) {
   if (!reduce || prim::isOrdered(stage))
     return std::nullopt;
   Dim total = product(stage.getExtents());
-  int64_t length = estimate(product(reduce.getExtents())),
-          elements = estimate(total);
+  int64_t length = transforms::estimate(product(reduce.getExtents()), stage),
+          elements = transforms::estimate(total, stage);
   bool isRow = transforms::reducesAlongMemory(stage) || elements < kWarp;
   if (length < kWarp || (!isRow && elements >= kManyElements))
     return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 #include "lib/Compiler/Codegen/Common/LoopMerging.h"
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;
@@ -26,22 +27,17 @@ std::optional<bool> isTransposed(prim::LoadOp factor, const Dims &index,
 /// If the stage is a plain float32 matrix product, records its operands and
 /// sizes in `launch`, so that the runtime may use cuBLAS.
 void findProduct(prim::LoopsOp stage, Launch &launch) {
-  auto reduce =
-      stage.getBlock().back().getOperand(0).getDefiningOp<prim::ReduceOp>();
-  if (!isa<prim::MapOp>(stage) || !reduce || !reduce.getType().isF32() ||
-      reduce.getKind() != arith::AtomicRMWKind::addf ||
-      stage.getExtents().size() != 2 || reduce.getExtents().size() != 1)
-    return;
-  auto term =
-      reduce.getBlock().back().getOperand(0).getDefiningOp<arith::MulFOp>();
-  if (!term)
+  std::optional<transforms::Contraction> product =
+      transforms::Contraction::match(stage);
+  if (!product || !isa<prim::MapOp>(stage) || product->hasEpilogue() ||
+      !product->reduce.getType().isF32() || stage.getExtents().size() != 2 ||
+      product->depth.indices.size() != 1)
     return;
   Dims index = stage.getLoopIndices();
-  Dim step = cast<prim::LoopsOp>(*reduce).getLoopIndices().front();
+  Dim step = product->depth.indices.front();
   Dims sizes{stage.getExtents()[0], stage.getExtents()[1],
-             reduce.getExtents().front()};
-  auto a = term.getLhs().getDefiningOp<prim::LoadOp>(),
-       b = term.getRhs().getDefiningOp<prim::LoadOp>();
+             product->depth.size()};
+  prim::LoadOp a = product->rows.asLoad(), b = product->columns.asLoad();
   std::optional<bool> transposeA =
       isTransposed(a, {index[0], step}, {sizes[0], sizes[2]});
   std::optional<bool> transposeB =

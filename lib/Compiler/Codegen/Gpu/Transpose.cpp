@@ -61,7 +61,8 @@ std::optional<Schedule> scheduleTranspose(prim::LoopsOp stage) {
   Dims indices = stage.getLoopIndices();
   ArrayRef<Dim> extents = stage.getExtents();
   if (prim::isOrdered(stage) || transforms::reductionOf(stage) ||
-      extents.size() < 2 || estimate(extents.back()) < kMinSide)
+      extents.size() < 2 ||
+      transforms::estimate(extents.back(), stage) < kMinSide)
     return std::nullopt;
   for (prim::LoadOp load : stage.getBlock().getOps<prim::LoadOp>()) {
     if (transforms::isContiguousIn(load, indices.back()) ||
@@ -69,7 +70,7 @@ std::optional<Schedule> scheduleTranspose(prim::LoopsOp stage) {
       continue;
     for (size_t axis = 0; axis + 1 < extents.size(); ++axis)
       if (load.getOffset().coefficientOf(indices[axis]) == 1 &&
-          estimate(extents[axis]) >= kMinSide)
+          transforms::estimate(extents[axis], stage) >= kMinSide)
         return scheduleTiles(stage, load, axis);
   }
   return std::nullopt;

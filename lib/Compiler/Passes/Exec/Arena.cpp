@@ -18,7 +18,7 @@ public:
     for (Operation &op : block) {
       if (auto alloc = dyn_cast<exec::AllocOp>(op);
           alloc && exec::isOnGpu(alloc) == onGpu && fitsArena(alloc)) {
-        size_t slot = take(alloc.getBytes().front());
+        size_t slot = take(alloc);
         assigned.emplace_back(alloc, slot);
         Operation *last = lastUseOf(alloc);
         freedAfter[last ? last : &op].push_back(slot);
@@ -46,17 +46,18 @@ private:
     });
   }
 
-  /// Takes a free slot for `bytes`, or makes one. The best last held the same
+  /// Takes a free slot for `alloc`, or makes one. The best last held the same
   /// size, so that each worker gets the part that is already in its cache. Next
   /// is the nearest in size, large enough if possible, and then the last freed.
-  size_t take(const Dim &bytes) {
+  size_t take(exec::AllocOp alloc) {
+    const Dim &bytes = alloc.getBytes().front();
     if (free.empty()) {
       sizes.push_back(bytes);
       lastHeld.push_back(bytes);
       return sizes.size() - 1;
     }
-    auto misfit = [&, wanted = estimate(bytes)](size_t slot) {
-      int64_t size = estimate(sizes[slot]);
+    auto misfit = [&, wanted = estimate(bytes, alloc)](size_t slot) {
+      int64_t size = estimate(sizes[slot], alloc);
       return std::tuple(lastHeld[slot] != bytes, size < wanted,
                         std::abs(size - wanted));
     };

@@ -57,7 +57,7 @@ LogicalResult convert(Operation *op, SymbolTable &kernels) {
     replace(op, {exec::ConstantOp::create(builder, constant.getValue())});
   } else if (isa<prim::EmptyOp>(op)) {
     replace(op, allocate(builder, op->getResult(0).getType(), op));
-  } else if (isa<prim::ReshapeOp>(op)) {
+  } else if (isa<prim::ReshapeOp, prim::BitcastOp>(op)) {
     replace(op, op->getOperands());
   } else if (isa<prim::ResizeOp>(op)) {
     Dim bytes = prim::byteSize(op->getResult(0).getType());

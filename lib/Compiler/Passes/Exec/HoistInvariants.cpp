@@ -1,8 +1,11 @@
 #include "lib/Compiler/Passes/Passes.h"
 #include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
+#include "runtime/StopScope.h"
 
 #include "mlir/IR/IRMapping.h"
+
+#include <unordered_map>
 
 using namespace mlir;
 
@@ -16,8 +19,8 @@ namespace {
 /// Whether an invariant tensor costs anything to produce, unlike a constant or
 /// a reshape of one, and so is worth returning from @prepare.
 bool isComputed(Value tensor) {
-  while (auto reshape = tensor.getDefiningOp<prim::ReshapeOp>())
-    tensor = reshape.getSource();
+  while (isa<prim::ReshapeOp, prim::BitcastOp>(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
   return isa<prim::MapOp, prim::ScatterOp, exec::ReadVariableOp,
              exec::TransferOp>(tensor.getDefiningOp());
 }
@@ -30,20 +33,60 @@ bool isNeededByRun(Value tensor, const Invariance &invariance) {
   });
 }
 
+/// Gives the users of each of `ops` the first op that equals it, and returns
+/// the ops that were first. Their order must be one in which they could run.
+/// Each use of a weight packs it, and this leaves one copy.
+SmallVector<Operation *> mergeEqual(ArrayRef<Operation *> ops) {
+  SmallVector<Operation *> distinct;
+  std::unordered_map<size_t, SmallVector<Operation *, 1>> seen;
+  for (Operation *op : ops) {
+    runtime::StopScope::poll();
+    llvm::hash_code hash = OperationEquivalence::computeHash(
+        op, OperationEquivalence::directHashValue,
+        OperationEquivalence::ignoreHashValue,
+        OperationEquivalence::IgnoreLocations);
+    op->walk([&](Operation *inner) {
+      hash =
+          llvm::hash_combine(hash, inner->getName(), inner->hashProperties());
+      if (auto load = dyn_cast<prim::LoadOp>(inner))
+        hash = llvm::hash_combine(hash, load.getSource());
+    });
+    SmallVector<Operation *, 1> &alike = seen[hash];
+    auto *equal = llvm::find_if(alike, [&](Operation *other) {
+      return OperationEquivalence::isEquivalentTo(
+          op, other, OperationEquivalence::IgnoreLocations);
+    });
+    if (equal == alike.end() || isa<prim::EmptyOp>(op)) {
+      distinct.push_back(op);
+      if (equal == alike.end())
+        alike.push_back(op);
+      continue;
+    }
+    op->replaceAllUsesWith(*equal);
+    op->erase();
+  }
+  return distinct;
+}
+
 void hoist(func::FuncOp main) {
   Invariance invariance(main);
   SmallVector<Operation *> invariants;
-  SmallVector<Value> results;
+  bool computesAny = false;
   main.walk([&](Operation *op) {
     if (!invariance.contains(op))
       return;
     invariants.push_back(op);
+    computesAny |= isComputed(op->getResult(0)) &&
+                   isNeededByRun(op->getResult(0), invariance);
+  });
+  if (!computesAny)
+    return;
+  invariants = mergeEqual(invariants);
+  SmallVector<Value> results;
+  for (Operation *op : invariants)
     if (Value tensor = op->getResult(0);
         isComputed(tensor) && isNeededByRun(tensor, invariance))
       results.push_back(tensor);
-  });
-  if (results.empty())
-    return;
 
   ImplicitLocOpBuilder builder(main.getLoc(), main);
   auto prepare = func::FuncOp::create(
@@ -64,9 +107,12 @@ void hoist(func::FuncOp main) {
         body.addArgument(result.getType(), result.getLoc()));
   main.setType(
       builder.getFunctionType(body.getArgumentTypes(), main.getResultTypes()));
+  // What is left are constants, which may have been merged across regions.
   for (Operation *op : llvm::reverse(invariants))
     if (op->use_empty())
       op->erase();
+    else
+      op->moveBefore(&body.front());
 }
 
 struct HoistInvariantsPass

@@ -1,5 +1,6 @@
 #include "lib/Compiler/Passes/Exec/StageGroups.h"
 #include "lib/Compiler/Passes/Passes.h"
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 #include "runtime/StopScope.h"
 
@@ -120,6 +121,11 @@ private:
     }
     exec::ReturnOp::create(builder, returned);
     Dims dims = renumberSymbols(kernel);
+    auto typical = llvm::map_to_vector(dims, [&](const Dim &symbol) {
+      return typicalValueOf(*symbol.asAtom(), group.stages.front()).value_or(0);
+    });
+    if (llvm::any_of(typical, std::identity()))
+      kernel->setAttr(kTypicalAttr, builder.getDenseI64ArrayAttr(typical));
 
     builder.setInsertionPointAfter(group.stages.back());
     auto dispatch =

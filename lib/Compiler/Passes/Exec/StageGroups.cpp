@@ -1,6 +1,7 @@
 #include "lib/Compiler/Passes/Exec/StageGroups.h"
 
 #include "dialects/exec/Exec.h"
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;
@@ -22,8 +23,8 @@ ArrayRef<Dim> rowsOf(prim::LoopsOp stage) {
   ArrayRef<Dim> rows = stage.getExtents();
   while (rows.size() > 1 && rows.back() == 1)
     rows = rows.drop_back();
-  if (estimate(product(rows)) < kMinRows &&
-      estimate(product(reductionOf(stage).getExtents())) > kShortRow)
+  if (estimate(product(rows), stage) < kMinRows &&
+      estimate(product(reductionOf(stage).getExtents()), stage) > kShortRow)
     return {};
   return rows;
 }

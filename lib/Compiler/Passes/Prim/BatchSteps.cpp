@@ -3,6 +3,7 @@
 // leaves the cache to the recurrent weights, which each step must read.
 
 #include "lib/Compiler/Passes/Passes.h"
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Fuse.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
@@ -44,7 +45,7 @@ std::optional<Steps> stepsOf(prim::ReduceOp reduce, scf::WhileOp loop) {
       !llvm::all_of(prim::enclosingStage(reduce).getExtents(), isSettled) ||
       !llvm::all_of(body.without_terminator(), [&](Operation &op) {
         return isa<prim::LoadOp>(op) ||
-               (isa<arith::MulFOp>(op) &&
+               (&op == multiplicationOf(reduce) &&
                 llvm::all_of(op.getOperands(), [&](Value operand) {
                   return operand.getParentBlock() == &body;
                 }));

@@ -25,7 +25,8 @@ bool trustsData(Operation *op) {
       .wasInterrupted();
 }
 
-/// Whether `op` needs much more memory than the tensors that it reads have.
+} // namespace
+
 bool outgrowsInputs(Operation *op) {
   constexpr int64_t kGrowthByPacking = 4;
   if (!isa<prim::MapOp, prim::EmptyOp>(op))
@@ -35,8 +36,6 @@ bool outgrowsInputs(Operation *op) {
     limit += kGrowthByPacking * prim::byteSize(load.getSource().getType());
   return !isNonNegative(limit - prim::byteSize(op->getResult(0).getType()));
 }
-
-} // namespace
 
 bool usesSymbols(Operation *op) {
   bool found = false;
@@ -59,8 +58,8 @@ bool Invariance::isInvariant(Operation *op) const {
     return false;
   if (auto read = dyn_cast<exec::ReadVariableOp>(op))
     return read.getInvariant() && !usesSymbols(op);
-  if (!isa<prim::ConstantOp, prim::EmptyOp, prim::ReshapeOp, prim::MapOp,
-           prim::ScatterOp, exec::TransferOp>(op) ||
+  if (!isa<prim::ConstantOp, prim::EmptyOp, prim::ReshapeOp, prim::BitcastOp,
+           prim::MapOp, prim::ScatterOp, exec::TransferOp>(op) ||
       !llvm::all_of(op->getOperands(), [&](Value x) { return contains(x); }) ||
       !llvm::all_of(loadsOf(op), [&](prim::LoadOp load) {
         return contains(load.getSource());

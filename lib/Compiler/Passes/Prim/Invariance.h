@@ -21,6 +21,9 @@ private:
   llvm::DenseSet<mlir::Value> tensors;
 };
 
+/// Whether `op` needs much more memory than the tensors that it reads have.
+bool outgrowsInputs(mlir::Operation *op);
+
 /// Whether any size or index expression in `op` mentions a symbol.
 bool usesSymbols(mlir::Operation *op);
 

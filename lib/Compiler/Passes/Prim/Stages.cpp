@@ -1,8 +1,27 @@
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
+#include "dialects/exec/Exec.h"
+
 using namespace mlir;
 
 namespace kiln::transforms {
+
+std::optional<int64_t> typicalValueOf(const Atom &symbol, Operation *op) {
+  for (; op && symbol.isSymbol(); op = op->getParentOp())
+    if (auto values = op->getAttrOfType<DenseI64ArrayAttr>(kTypicalAttr);
+        values && symbol.id < values.size() && values[symbol.id] > 0)
+      return values[symbol.id];
+  return std::nullopt;
+}
+
+int64_t estimate(const Dim &dim, Operation *op) {
+  constexpr int64_t kGuess = 96;
+  return dim
+      .substitute([&](const Atom &leaf) {
+        return typicalValueOf(leaf, op).value_or(kGuess);
+      })
+      .constant();
+}
 
 size_t bandedLoopsOf(prim::LoopsOp stage) {
   auto count = stage->getAttrOfType<IntegerAttr>(kBandedAttr);
@@ -49,17 +68,13 @@ bool readsData(const Dim &expr) {
   });
 }
 
-bool isContraction(prim::LoopsOp stage) {
-  prim::ReduceOp reduction = reductionOf(stage);
-  if (!reduction || prim::isOrdered(stage))
-    return false;
-  return llvm::any_of(loadsOf(reduction), [&](prim::LoadOp load) {
-    auto varies = [&](const Dim &index) { return variesWith(load, index); };
-    return llvm::any_of(reduction.getLoopIndices(), varies) &&
-           llvm::any_of(stage.getLoopIndices(), [&](const Dim &index) {
-             return index != 0 && !varies(index);
-           });
-  });
+prim::LoadOp copiedBy(prim::LoopsOp stage) {
+  Block &body = stage.getBlock();
+  auto load = body.back().getOperand(0).getDefiningOp<prim::LoadOp>();
+  return load && llvm::hasNItems(body, 2) && !load.getNumConditions() &&
+                 !prim::isOrdered(stage)
+             ? load
+             : nullptr;
 }
 
 bool reducesAlongMemory(prim::LoopsOp stage) {
@@ -78,6 +93,15 @@ bool reducesAlongMemory(prim::LoopsOp stage) {
 bool canFail(Operation *op) {
   return op->walk([](prim::CheckOp) { return WalkResult::interrupt(); })
       .wasInterrupted();
+}
+
+Dims symbolsSetWithin(Operation *op) {
+  Dims symbols;
+  op->walk([&](Operation *each) { symbols.append(exec::symbolsSetBy(each)); });
+  llvm::erase_if(symbols, [](const Dim &dim) {
+    return !dim.asAtom() || !dim.asAtom()->isSymbol();
+  });
+  return symbols;
 }
 
 int64_t countOps(Operation *op) {

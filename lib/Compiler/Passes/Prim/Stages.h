@@ -22,6 +22,15 @@ constexpr llvm::StringLiteral kBandedAttr = "prim.banded";
 /// have the same bands, and each reads only the matching band of this map.
 constexpr llvm::StringLiteral kInnerBandAttr = "prim.inner";
 
+/// An attribute of a function or a kernel: a typical value for each of its
+/// first symbols, or zero where none is known.
+constexpr llvm::StringLiteral kTypicalAttr = "prim.typical";
+
+/// The typical value of a symbol of the function or kernel that holds `op`.
+std::optional<int64_t> typicalValueOf(const Atom &symbol, mlir::Operation *op);
+/// The value of `dim` in a typical run of `op`, for cost models.
+int64_t estimate(const Dim &dim, mlir::Operation *op);
+
 /// The value of `kBandedAttr`, or zero.
 size_t bandedLoopsOf(prim::LoopsOp stage);
 
@@ -53,9 +62,9 @@ bool isContiguousIn(prim::LoadOp load, const Dim &index);
 /// Whether an expression holds an element's value, as a gather's index does.
 bool readsData(const Dim &expr);
 
-/// Whether a stage reduces something that several of its elements share, as a
-/// matrix product or a convolution does.
-bool isContraction(prim::LoopsOp stage);
+/// The load of a stage that does nothing but copy elements, without padding.
+/// Null for any other.
+prim::LoadOp copiedBy(prim::LoopsOp stage);
 
 /// Whether a stage's reduction reads contiguously along its own innermost loop,
 /// and not along the stage's, as a sum of each row does. The reduction is then
@@ -64,6 +73,9 @@ bool reducesAlongMemory(prim::LoopsOp stage);
 
 /// Whether `op` holds a check, and so may fail the run.
 bool canFail(mlir::Operation *op);
+
+/// The symbols that `op`, or anything inside it, sets.
+Dims symbolsSetWithin(mlir::Operation *op);
 
 /// The number of ops inside `op`.
 int64_t countOps(mlir::Operation *op);

@@ -4,7 +4,7 @@
 
 #include "dialects/prim/Prim.h"
 
-namespace kiln::codegen {
+namespace kiln::transforms {
 
 inline prim::MapOp
 buildMap(mlir::ImplicitLocOpBuilder &builder, const Dims &extents,
@@ -31,4 +31,4 @@ buildReduce(mlir::ImplicitLocOpBuilder &builder,
   return reduce;
 }
 
-} // namespace kiln::codegen
+} // namespace kiln::transforms
