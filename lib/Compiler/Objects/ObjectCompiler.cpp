@@ -13,8 +13,11 @@
 #include "mlir/Parser/Parser.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/CodeGen/Passes.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/Intrinsics.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Pass.h"
 #include "llvm/TargetParser/Host.h"
 
 #include <mutex>
@@ -22,6 +25,35 @@
 using namespace mlir;
 
 namespace kiln::compiler {
+namespace {
+
+/// Whether `module` interleaves polynomials, as vectors of several registers.
+bool hasLongVectors(llvm::Module &module, const codegen::Target &target) {
+  return llvm::any_of(module, [&](llvm::Function &function) {
+    return function.getIntrinsicID() == llvm::Intrinsic::fma &&
+           function.getReturnType()->getPrimitiveSizeInBits() >
+               8 * target.vectorBytes;
+  });
+}
+
+/// LLVM's scheduler saves registers by finishing one chain of instructions
+/// before it starts the next, which would undo their interleaving.
+class BackEndPasses : public llvm::legacy::PassManager {
+public:
+  explicit BackEndPasses(bool keepsOrder) : keepsOrder(keepsOrder) {}
+
+  void add(llvm::Pass *pass) override {
+    if (keepsOrder && pass->getPassID() == &llvm::MachineSchedulerID)
+      delete pass;
+    else
+      PassManager::add(pass);
+  }
+
+private:
+  bool keepsOrder;
+};
+
+} // namespace
 
 ObjectCompiler::ObjectCompiler(Machine chosen)
     : machine(std::move(chosen)), context(MLIRContext::Threading::DISABLED),
@@ -159,16 +191,26 @@ std::string ObjectCompiler::compileForGpu(StringRef source) {
 
 std::string ObjectCompiler::emitObject(llvm::Module &module, bool optimizes) {
   // Kernels arrive tiled and vectorised, so they need only tidying.
+  // `instcombine` splits addresses, and so leaves more to hoist.
   constexpr StringLiteral kTidying =
-      "function(early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
-      "instcombine<no-verify-fixpoint>,early-cse<memssa>,simplifycfg)";
+      "function(lower-expect,early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
+      "instcombine<no-verify-fixpoint>,early-cse<memssa>,simplifycfg,"
+      "loop-mssa(licm))";
   llvm::TargetMachine &backEnd = optimizes ? *kernelMachine : *hostMachine;
   module.setTargetTriple(backEnd.getTargetTriple());
   module.setDataLayout(backEnd.createDataLayout());
   if (optimizes)
     codegen::runLlvmPasses(module, backEnd, kTidying);
   runtime::StopScope::poll();
-  return expect(llvm::orc::SimpleCompiler(backEnd)(module))->getBuffer().str();
+  SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  BackEndPasses passes(/*keepsOrder=*/optimizes &&
+                       hasLongVectors(module, machine.target()));
+  llvm::MCContext *unused = nullptr;
+  if (backEnd.addPassesToEmitMC(passes, unused, stream))
+    throw Error(Code::Internal, "LLVM cannot write objects for this CPU");
+  passes.run(module);
+  return std::string(object);
 }
 
 } // namespace kiln::compiler

@@ -112,6 +112,8 @@ def FusePass : Pass<"prim-fuse", "::mlir::ModuleOp"> {
       repeated.
     - A map that reduces needs a consumer with no reduction and the same
       innermost axis, which becomes its epilogue.
+    - A map that stays, and cannot fail, shrinks to what is read of it along each
+      axis where that saves a third.
 
     Other than views, maps are not fused beyond 256 ops a stage. Work on weights
     alone stays apart from work on feeds, so that it can be hoisted. A map that

@@ -178,20 +178,23 @@ double gainOf(ArrayRef<Costs> all, int64_t height, const Target &target,
   double bands = slices * all.front().rows / height;
   double slots = std::ceil(bands / workers) * workers;
 
-  double gain = 0, footprint = 0;
+  double gain = 0, scratch = 0, weights = 0;
   for (const Costs &each : all) {
     double rows = each.member.rowsFor(height);
     if (rows * each.tileRowsPerRow.value_or(kMinTileRows) < kMinTileRows)
       return 0;
-    footprint +=
-        each.weightBytes + (&each == all.begin() ? 0 : rows * each.rowBytes);
-    gain += each.rowCycles * (slices * each.rows - slots * rows) -
-            kCyclesToRead * bands * each.weightBytes;
+    weights += each.weightBytes;
+    scratch += &each == all.begin() ? 0 : rows * each.rowBytes;
+    gain += each.rowCycles * (slices * each.rows - slots * rows);
     double bytes = slices * each.rows * each.rowBytes;
     if (&each != all.begin() && 2 * bytes > target.cacheBytes)
       gain += kCyclesToSpill * bytes;
   }
-  return footprint > kShareOfCache * target.cacheBytes ? 0 : gain;
+  double room = kShareOfCache * target.cacheBytes - scratch;
+  return room < 0 ? 0
+                  : gain - bands * weights *
+                               (weights <= room ? kCyclesToRead
+                                                : kCyclesToSpill / 2);
 }
 
 /// The candidates for the root's outer axes and row axis. They follow the order

@@ -42,6 +42,13 @@ struct Operand {
                         reduction.getExtents());
   }
 
+  /// Whether the stage is in a loop that its copy can be hoisted from.
+  bool outlastsSteps() {
+    auto loop = dyn_cast<scf::WhileOp>(stage->getParentOp());
+    return loop && !usesSymbols(load) &&
+           !loop->isAncestor(load.getSource().getParentBlock()->getParentOp());
+  }
+
   bool isWorthPacking(const Invariance &invariance, const Target &target) {
     constexpr int64_t kReadsToRepayTransposing = 4;
     constexpr int64_t kReadsToRepayCopying = 48;
@@ -63,6 +70,8 @@ struct Operand {
     int64_t reads =
         estimate(product(stage.getExtents().drop_back()), stage) /
         std::max<int64_t>(estimate(product(outer.extents), stage), 1);
+    if (outlastsSteps())
+      return true;
     if (!isContiguousIn(load, column))
       return reads >= kReadsToRepayTransposing;
     int64_t stride =
@@ -72,8 +81,8 @@ struct Operand {
                kShortStride * target.vectorBytes;
   }
 
-  void pack(const Schedule &schedule) {
-    int64_t panel = schedule.tileWidth();
+  void pack(const Schedule &schedule, int64_t vectors) {
+    int64_t panel = vectors * schedule.lanes;
     if (width.isConstant() && width.constant() < schedule.lanes)
       panel = width.constant();
     auto join = [&](ArrayRef<Dim> before, const Dim &middle,
@@ -112,7 +121,41 @@ struct Operand {
   Nest outer, inner;
 };
 
-void packOperands(prim::LoopsOp stage, const Invariance &invariance,
+/// What names the weights that an invariant tensor is made from.
+Attribute originOf(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  if (auto read = dyn_cast<exec::ReadVariableOp>(op))
+    return read.getVariableAttr();
+  if (auto constant = dyn_cast<prim::ConstantOp>(op))
+    return constant.getValue();
+  SmallVector<prim::LoadOp> loads = loadsOf(op);
+  if (op->getNumOperands())
+    return originOf(op->getOperand(0));
+  return loads.empty() ? nullptr : originOf(loads.back().getSource());
+}
+
+/// Counts the contractions that read each of a function's weights.
+class Weights {
+public:
+  explicit Weights(func::FuncOp function) : invariance(function) {}
+
+  void note(const Contraction &contraction) {
+    for (prim::LoadOp load : contraction.columns.loads)
+      if (invariance.contains(load.getSource()))
+        ++readers[originOf(load.getSource())];
+  }
+  bool areShared(prim::LoadOp load) const {
+    return invariance.contains(load.getSource()) &&
+           readers.lookup(originOf(load.getSource())) > 1;
+  }
+
+  Invariance invariance;
+
+private:
+  DenseMap<Attribute, int64_t> readers;
+};
+
+void packOperands(prim::LoopsOp stage, const Weights &weights,
                   const Target &target) {
   runtime::StopScope::poll();
   size_t fixed = bandedLoopsOf(stage);
@@ -122,19 +165,28 @@ void packOperands(prim::LoopsOp stage, const Invariance &invariance,
   SmallVector<Operand, 2> chosen;
   for (prim::LoadOp load : loadsOf(reductionOf(stage))) {
     Operand operand(stage, load);
-    if (operand.isWorthPacking(invariance, target))
+    if (operand.isWorthPacking(weights.invariance, target))
       chosen.push_back(operand);
     else if (!isContiguousIn(load, operand.column))
       return;
   }
   if (chosen.empty())
     return;
-  Schedule schedule = tiledScheduleOf(stage, target, fixed);
+  // Shared weights get panels of one width, so that one copy serves all their
+  // tiles. So does a single row, as a core reads several panels from memory
+  // faster than it reads one.
+  constexpr int64_t kNarrowPanel = 2;
+  bool isNarrow =
+      product(stage.getExtents().drop_back()) == chosen[0].outer.size() ||
+      weights.areShared(chosen[0].load);
+  Schedule schedule =
+      tiledScheduleOf(stage, target, fixed, isNarrow ? kNarrowPanel : 1);
   stage->setAttr(kTileAttr,
                  DenseI64ArrayAttr::get(stage.getContext(),
                                         {schedule.rows, schedule.vectors}));
   for (Operand &operand : chosen)
-    operand.pack(schedule);
+    operand.pack(schedule, isNarrow ? std::min(kNarrowPanel, schedule.vectors)
+                                    : schedule.vectors);
 }
 
 struct PackOperandsPass : impl::PackOperandsPassBase<PackOperandsPass> {
@@ -145,15 +197,17 @@ struct PackOperandsPass : impl::PackOperandsPassBase<PackOperandsPass> {
     if (failed(target))
       return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>()) {
-      Invariance invariance(function);
+      Weights weights(function);
       SmallVector<prim::LoopsOp> contractions;
       function.walk([&](prim::LoopsOp op) {
-        if (prim::isStage(op) && !op->hasAttr(kTileAttr) &&
-            !exec::isOnGpu(op) && isContraction(op))
-          contractions.push_back(op);
+        std::optional<Contraction> found = Contraction::match(op);
+        if (!found || op->hasAttr(kTileAttr) || exec::isOnGpu(op))
+          return;
+        contractions.push_back(op);
+        weights.note(*found);
       });
       for (prim::LoopsOp stage : contractions)
-        packOperands(stage, invariance, *target);
+        packOperands(stage, weights, *target);
     }
   }
 };

@@ -1,6 +1,9 @@
 #include "lib/Compiler/Codegen/Cpu/Schedule.h"
 
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace kiln::transforms;
@@ -30,6 +33,8 @@ int64_t lanesOf(prim::LoopsOp stage, const Target &target) {
 /// The loads of a reduction, counted by which way they vary across a tile.
 struct Operands {
   Operands(prim::ReduceOp reduction, const Dim &row, const Dim &column) {
+    auto dot = dyn_cast_or_null<prim::DotOp>(multiplicationOf(reduction));
+    temporaries = dot && dot.getLhsPart().isInteger(16);
     for (prim::LoadOp load : loadsOf(reduction)) {
       bool byRow = row != 0 && variesWith(load, row);
       bool byColumn = variesWith(load, column);
@@ -41,7 +46,7 @@ struct Operands {
 
   int64_t registers(int64_t rows, int64_t vectors) const {
     return rows * vectors * (1 + (rows > 1 ? perElement : 0)) +
-           (rows > 1 ? vectors * perVector : 1) + 1;
+           (rows > 1 ? vectors * perVector : 1) + 1 + temporaries;
   }
 
   /// The cycles of one step of the reduction, on a core that does two
@@ -58,6 +63,8 @@ struct Operands {
   }
 
   int64_t perElement = 0, perRow = 0, perVector = 0;
+  /// One if a product is made apart from its sum.
+  int64_t temporaries;
 };
 
 /// The loop that gives a tile its rows: the innermost one whose iterations load
@@ -72,7 +79,9 @@ std::optional<size_t> chooseRowAxis(prim::LoopsOp stage, size_t fixed) {
   return indices.size() - 2;
 }
 
-void chooseTile(prim::LoopsOp stage, const Target &target, Schedule &schedule) {
+/// The tile is a whole number of panels of `panel` vectors, or all the width.
+void chooseTile(prim::LoopsOp stage, const Target &target, int64_t panel,
+                Schedule &schedule) {
   Dims indices = stage.getLoopIndices();
   ArrayRef<Dim> extents = stage.getExtents();
   Operands operands(reductionOf(stage),
@@ -106,8 +115,10 @@ void chooseTile(prim::LoopsOp stage, const Target &target, Schedule &schedule) {
   bool isKnown = extents.back().isConstant();
   int64_t maxRows = isKnown ? kMaxRows : kMaxSideOfUnknownWidth;
   int64_t maxVectors = isKnown ? kMaxVectors : kMaxSideOfUnknownWidth;
+  schedule.vectors = panel = std::clamp<int64_t>(width, 1, panel);
   for (int64_t rows = 1; rows <= std::min(height, maxRows); ++rows)
-    for (int64_t vectors = 1; vectors <= std::min(width, maxVectors); ++vectors)
+    for (int64_t vectors = panel; vectors <= std::min(width, maxVectors);
+         vectors += panel)
       if (operands.registers(rows, vectors) <= target.vectorRegisters &&
           total(rows, vectors) < total(schedule.rows, schedule.vectors))
         std::tie(schedule.rows, schedule.vectors) = std::pair(rows, vectors);
@@ -202,6 +213,28 @@ void chooseBlocks(prim::LoopsOp stage, const Target &target, size_t fixed,
     schedule.tilesPerBlock = limit;
 }
 
+/// The loops after the first `fixed`, in the order in which they walk the
+/// largest tensor that the stage reads.
+SmallVector<size_t, 4> orderOfMemory(prim::LoopsOp stage, size_t fixed) {
+  Dims indices = stage.getLoopIndices();
+  auto order = llvm::to_vector<4>(llvm::seq(fixed, indices.size()));
+  SmallVector<prim::LoadOp> loads = loadsOf(stage);
+  if (order.size() < 2 || loads.empty())
+    return order;
+  prim::LoadOp largest = std::ranges::max(loads, {}, [&](prim::LoadOp load) {
+    return estimate(prim::byteSize(load.getSource().getType()), stage);
+  });
+  auto strideOf = [&](size_t axis) {
+    return estimate(
+        largest.getOffset().coefficientOf(indices[axis]).value_or(0), stage);
+  };
+  if (llvm::all_of(order, [&](size_t axis) { return strideOf(axis) > 0; }))
+    std::ranges::sort(order, {}, [&](size_t axis) {
+      return std::pair(-strideOf(axis), axis);
+    });
+  return order;
+}
+
 /// The schedule of an ordered scatter. Each task runs the whole ordered loop,
 /// for one element or for a block of neighbouring elements.
 Schedule orderedScheduleOf(prim::LoopsOp stage, const Target &target) {
@@ -210,19 +243,21 @@ Schedule orderedScheduleOf(prim::LoopsOp stage, const Target &target) {
   return {.lanes = lanesOf(stage, target),
           .tiled = stage.getExtents().size() > 1 &&
                    offset.coefficientOf(stage.getLoopIndices().back()) == 1,
+          .order = llvm::to_vector<4>(
+              llvm::seq<size_t>(1, stage.getExtents().size())),
           .tilesPerBlock = kVectorsPerBlock};
 }
 
 } // namespace
 
 Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
-                         size_t fixed) {
+                         size_t fixed, int64_t panel) {
   constexpr int64_t kShortBody = 12;
   Schedule schedule{.lanes = lanesOf(stage, target)};
   if (reductionOf(stage)) {
     schedule.rowAxis = chooseRowAxis(stage, fixed);
     if (!takePackedTile(stage, schedule))
-      chooseTile(stage, target, schedule);
+      chooseTile(stage, target, panel, schedule);
     // Leftover rows are a small part of a convolution, so they may be slow. In
     // a matrix product with few rows they may be all the work.
     schedule.hasNarrowEdge = reductionOf(stage).getExtents().size() > 1 &&
@@ -234,6 +269,11 @@ Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
       if (llvm::is_contained(axes.asArrayRef(), axis) &&
           extents[axis].isConstant() && extents[axis].constant() <= kMaxRows)
         schedule.unrolled.push_back(axis);
+  } else if (Dim width = stage.getExtents().back();
+             width.isConstant() &&
+             llvm::any_of(stage.getBlock(), isLongFunction)) {
+    schedule.vectors =
+        std::clamp<int64_t>(width.constant() / schedule.lanes, 1, kInterleaved);
   } else if (countOps(stage) <= kShortBody) {
     schedule.rowAxis = findTransposition(stage, fixed, schedule.lanes);
     schedule.transposes = schedule.rowAxis.has_value();
@@ -253,7 +293,8 @@ Schedule scheduleOf(prim::LoopsOp stage, const Target &target, size_t fixed) {
   if (horizontal || stage.getExtents().size() == fixed)
     return {.lanes = lanesOf(stage, target),
             .tiled = false,
-            .horizontal = horizontal};
+            .horizontal = horizontal,
+            .order = orderOfMemory(stage, fixed)};
   return tiledScheduleOf(stage, target, fixed);
 }
 
@@ -268,17 +309,36 @@ bool readsAcross(prim::LoadOp load, const Dim &row, const Dim &column) {
                        [&](const Dim &each) { return each.dependsOn(row); });
 }
 
+bool isLongFunction(Operation &op) {
+  return isa<math::ExpOp, math::ExpM1Op, math::LogOp, math::Log1pOp,
+             math::TanhOp, math::ErfOp, math::ErfcOp>(op) &&
+         op.getResult(0).getType().isF32();
+}
+
 bool unrollsInnermost(prim::ReduceOp reduction) {
-  constexpr int64_t kMaxTaps = 7;
+  constexpr int64_t kMaxTaps = 7, kMaxChannels = 4;
   constexpr int64_t kMaxOps = 8;
   ArrayRef<Dim> extents = reduction.getExtents();
   if (extents.empty() || !extents.back().isConstant() ||
       extents.back().constant() > kMaxTaps || countOps(reduction) > kMaxOps)
     return false;
+  if (extents.size() > 1 && extents.back().constant() <= kMaxChannels)
+    return true;
   Dim column = innermostIndex(prim::enclosingStage(reduction));
   return llvm::all_of(loadsOf(reduction), [&](prim::LoadOp load) {
     return variesWith(load, column);
   });
+}
+
+int64_t stepsPerIteration(prim::ReduceOp reduction) {
+  constexpr int64_t kSteps = 4, kMinDepth = 64;
+  Dim depth = reduction.getExtents().back();
+  // LLVM would reorder a sum of integers, and run out of registers.
+  return prim::enclosingStage(reduction)->hasAttr(kTileAttr) &&
+                 isa<FloatType>(reduction.getType()) && depth.isConstant() &&
+                 depth.constant() >= kMinDepth && depth.constant() % kSteps == 0
+             ? kSteps
+             : 1;
 }
 
 } // namespace kiln::codegen

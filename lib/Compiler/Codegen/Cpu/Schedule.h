@@ -23,6 +23,8 @@ struct Schedule {
   bool tiled = true;
   /// Whether vectors lie along the reductions instead of the innermost loop.
   bool horizontal = false;
+  /// If it is not tiled: the loops that are shared out, outermost first.
+  llvm::SmallVector<size_t, 4> order;
   /// The loop that gives a tile its rows, which share the vectors they load.
   std::optional<size_t> rowAxis;
   int64_t rows = 1;
@@ -54,15 +56,27 @@ struct Schedule {
 Schedule scheduleOf(prim::LoopsOp stage, const Target &target,
                     size_t fixed = 0);
 
-/// As `scheduleOf`, but never `horizontal`. There must be a loop to schedule.
+/// As `scheduleOf`, but never `horizontal`. There must be a loop to schedule. A
+/// reduction's tile has a multiple of `panel` vectors, unless it has them all.
 Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
-                         size_t fixed = 0);
+                         size_t fixed = 0, int64_t panel = 1);
 
 /// Whether a tile had better load vectors along its rows, and transpose them.
 bool readsAcross(prim::LoadOp load, const Dim &row, const Dim &column);
 
+/// Whether `op` becomes a polynomial: a long chain of instructions that each
+/// wait for the last. A core keeps busy only if `kInterleaved` such chains
+/// alternate.
+bool isLongFunction(mlir::Operation &op);
+constexpr int64_t kInterleaved = 4;
+
 /// Whether the innermost loop of a reduction is unrolled, so that the rows of a
-/// tile share the elements under a sliding window.
+/// tile share the elements under a sliding window, or because it is as short as
+/// an image's colours.
 bool unrollsInnermost(prim::ReduceOp reduction);
+
+/// How many steps of a reduction's innermost loop share the cost of looping and
+/// prefetching. It divides that loop's extent.
+int64_t stepsPerIteration(prim::ReduceOp reduction);
 
 } // namespace kiln::codegen

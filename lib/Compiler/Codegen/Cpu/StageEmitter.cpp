@@ -54,8 +54,10 @@ public:
   }
 
   void emitElements(Value worker) {
-    forEachTask(e, extents.drop_front(numFixed), worker, [&](const Dims &task) {
-      llvm::copy(task, position.begin() + numFixed);
+    Dims counts = llvm::map_to_vector<4>(
+        schedule.order, [&](size_t axis) { return extents[axis]; });
+    forEachTask(e, counts, worker, [&](const Dims &task) {
+      moveTo(schedule.order, task);
       inOrder([&] {
         Point point = pointAt(position);
         tiles.emitTile(stage, point, 1);
@@ -92,7 +94,7 @@ private:
     });
   }
 
-  void moveTo(const Axes &axes, const Dims &task) {
+  void moveTo(ArrayRef<size_t> axes, const Dims &task) {
     for (auto [axis, index] : llvm::zip(axes, task))
       position[axis] = index;
   }
@@ -120,8 +122,9 @@ private:
       e.loop(first, last, length, [&](const Dim &task) {
         moveTo(inner, split(e, task, tasks));
         if (schedule.streamed && transforms::estimate(length, stage) > 1)
-          tiles.lookAhead =
-              shareOfNextBlock(task - first, last - first, length);
+          tiles.lookAhead = shareOfNextBlock(
+              task - inEveryLine * first,
+              inOneRun * length + inEveryLine * (last - first), length);
         emitRows(position.back());
       });
     };
@@ -138,7 +141,9 @@ private:
     prim::LoadOp weights = schedule.streamed;
     Dim depth = product(transforms::reductionOf(stage).getExtents());
     int64_t width = schedule.tileWidth();
-    Dim stride = e.name(e.emit(ceilDiv(width, count)));
+    Dim stride = ceilDiv(width, count);
+    if (!stride.isConstant())
+      stride = e.name(e.emit(stride));
     return {
         weights, depth * (schedule.tilesPerBlock * width + task * stride),
         stride,

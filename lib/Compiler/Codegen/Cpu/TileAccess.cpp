@@ -107,7 +107,7 @@ bool TileEmitter::isContiguous(const Dim &offset, const Lanes &lanes) const {
 /// can be made outside the innermost loop and once for all the tile's rows.
 Value TileEmitter::paddedAddress(prim::LoadOp op, Point &point, Value inside,
                                  const Dim &offset) {
-  constexpr int64_t kMaxFill = 8192;
+  constexpr int64_t kMaxFill = 8192, kNearby = 2048;
   Dim within;
   int64_t span = 1;
   auto loops = op->getParentOfType<prim::LoopsOp>();
@@ -126,6 +126,12 @@ Value TileEmitter::paddedAddress(prim::LoadOp op, Point &point, Value inside,
     }
   }
   within = resolve(within, point).substitute(point.lanes.number, 0);
+  // Neighbouring pixels under the same conditions share the choice too.
+  if (!prim::enclosingStage(op)->hasAttr(transforms::kUnrolledAttr) &&
+      loops != prim::enclosingStage(op)) {
+    within += llvm::mod((offset - within).constant(), kNearby);
+    span += kNearby;
+  }
 
   Type element = memoryTypeOf(op.getType());
   Value real =
@@ -223,7 +229,8 @@ void TileEmitter::prefetch(Value tensor, const Dim &offset) {
       kSecondLevel, kData);
 }
 
-void TileEmitter::prefetchAhead(prim::ReduceOp reduce, Point point) {
+void TileEmitter::prefetchAhead(prim::ReduceOp reduce, Point point,
+                                int64_t numSteps) {
   constexpr int64_t kLineBytes = 64;
   auto [load, start, stride, width] = *lookAhead;
   Dims steps = reduce.getLoopIndices();
@@ -235,7 +242,7 @@ void TileEmitter::prefetchAhead(prim::ReduceOp reduce, Point point) {
                resolve(linearize(steps, reduce.getExtents()), point) * stride;
   if (e.isVector(offset))
     return;
-  for (int64_t done = 0; done < width;
+  for (int64_t done = 0; done < width * numSteps;
        done += kLineBytes / prim::elementBytes(load.getType()))
     prefetch(load.getSource(), offset + done);
 }
@@ -291,7 +298,15 @@ void TileEmitter::store(Value tensor, const Dim &position, Value value,
     return;
   }
   Value address = e.addressAt(destination.base, element, offset - lanes.number);
-  if (mask)
+  // A masked store takes dozens of cycles on AMD's cores before AVX-512.
+  if (mask && lanes.active.isConstant() && target && target->vectorBytes < 64)
+    LLVM::StoreOp::create(
+        builder,
+        vector::ShuffleOp::create(
+            builder, value, value,
+            llvm::to_vector(llvm::seq(lanes.active.constant()))),
+        address, alignment);
+  else if (mask)
     LLVM::MaskedStoreOp::create(builder, value, address, mask, alignment);
   else
     LLVM::StoreOp::create(builder, value, address, alignment);

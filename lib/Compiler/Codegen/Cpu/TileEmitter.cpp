@@ -1,5 +1,5 @@
-// A value is emitted when it is first asked for, so each point's epilogue is
-// finished before the next one's starts, and needs few registers.
+// A value is emitted when it is first asked for, so a few points' epilogues are
+// finished before the next ones' start, and need few registers.
 
 #include "lib/Compiler/Codegen/Cpu/TileEmitter.h"
 
@@ -89,16 +89,52 @@ void TileEmitter::emitTile(prim::LoopsOp stage, MutableArrayRef<Point> points,
                    : linearize(stage.getLoopIndices(), stage.getExtents());
   // Go column by column, so that a value that a column shares, such as a bias,
   // holds a register only briefly.
-  for (size_t column = 0; column < width; ++column) {
-    for (size_t i = column; i < points.size(); i += width) {
+  SmallVector<Point *> order;
+  for (size_t column = 0; column < width; ++column)
+    for (size_t i = column; i < points.size(); i += width)
+      order.push_back(&points[i]);
+  for (ArrayRef<Point *> rest = order; !rest.empty();) {
+    // Groups of equal size, as a short one would be little faster than a point.
+    size_t size = llvm::divideCeil(rest.size(),
+                                   llvm::divideCeil(rest.size(), kInterleaved));
+    for (Operation &op : body)
+      if (isLongFunction(op))
+        evaluateTogether(&op, rest.take_front(size));
+    for (Point *point : rest.take_front(size)) {
       for (const auto &[tensor, distance] : companions)
-        prefetch(tensor, resolve(offset, points[i]) - points[i].lanes.number +
-                             distance);
-      Value value = valueAt(body.back().getOperand(0), points[i]);
-      store(stage->getResult(0), resolve(offset, points[i]), value,
-            points[i].lanes);
+        prefetch(tensor,
+                 resolve(offset, *point) - point->lanes.number + distance);
+      Value value = valueAt(body.back().getOperand(0), *point);
+      store(stage->getResult(0), resolve(offset, *point), value, point->lanes);
     }
+    rest = rest.drop_front(size);
   }
+}
+
+void TileEmitter::evaluateTogether(Operation *function,
+                                   ArrayRef<Point *> points) {
+  if (points.size() < 2 || !points.front()->lanes.count)
+    return;
+  Values operands;
+  for (Point *point : points)
+    operands.push_back(valueAt(function->getOperand(0), *point));
+  int64_t lanes = lanesOf(operands.front());
+  if (!lanes || !llvm::all_equal(ValueRange(operands).getTypes()) ||
+      operands[0] == operands[1])
+    return;
+  auto take = [&](Value a, Value b, int64_t begin, int64_t end) -> Value {
+    return vector::ShuffleOp::create(builder, a, b,
+                                     llvm::to_vector(llvm::seq(begin, end)));
+  };
+  Value wide = operands.front();
+  for (Value next : llvm::drop_begin(operands))
+    wide = take(wide, next, 0, lanesOf(wide) + lanes);
+  Operation *copy = builder.clone(*function);
+  copy->setOperands(wide);
+  copy->getResult(0).setType(wide.getType());
+  for (auto [i, point] : llvm::enumerate(points))
+    point->values[function->getResult(0)] = take(
+        copy->getResult(0), copy->getResult(0), i * lanes, (i + 1) * lanes);
 }
 
 Dim TileEmitter::resolve(const Dim &expr, Point &point) {
@@ -189,7 +225,8 @@ Value TileEmitter::evaluateCheck(prim::CheckOp check, Point &point) {
         builder, arith::CmpIPredicate::ne, failedLanes,
         arith::ConstantOp::create(builder, builder.getZeroAttr(bits)));
   }
-  e.branch(fails, [&] {
+  // Otherwise the sums might be kept in memory, for the sake of the call.
+  e.branch(LLVM::ExpectOp::create(builder, fails, no), [&] {
     Point cold = point;
     Value lane = lanes ? LLVM::CountTrailingZerosOp::create(
                              builder, failedLanes.getType(), failedLanes, false)
@@ -261,17 +298,32 @@ TileEmitter::Values TileEmitter::emitNest(const Nest &nest, size_t axis,
                     at(points, reduce.getBlock().getArgument(axis), index),
                     carried);
   };
-  if (axis + 1 == reduce.getExtents().size() && unrollsInnermost(reduce)) {
-    Values carried = sums;
-    for (int64_t index = 0; index < extent.constant(); ++index)
-      carried = step(index, carried);
-    return carried;
-  }
-  Dim steps = stepsOf(nest.extents, axis);
-  Dim terms = product(nest.extents.drop_front(axis + 1)) * nest.terms;
-  if (nest.blocks.isBlocked(extent, terms))
-    return nest.blocks.loop(steps, extent, terms, sums, step);
-  return e.loop(0, steps, extent, sums, step);
+  int64_t together = 1;
+  bool isInnermost = axis + 1 == reduce.getExtents().size();
+  if (isInnermost)
+    together = unrollsInnermost(reduce) ? extent.constant()
+                                        : stepsPerIteration(reduce);
+  if (extent == 0)
+    return sums;
+  auto iteration = [&](const Dim &number, ValueRange carried) {
+    if (isInnermost && lookAhead && reduce->isAncestor(lookAhead->load))
+      prefetchAhead(reduce,
+                    at(points.front(), reduce.getBlock().getArgument(axis),
+                       number * together)
+                        .front(),
+                    together);
+    Values next = carried;
+    for (int64_t i = 0; i < together; ++i)
+      next = step(number * together + i, next);
+    return next;
+  };
+  Dim count = floorDiv(extent, together);
+  Dim steps = together > 1 ? count : stepsOf(nest.extents, axis);
+  Dim terms =
+      product(nest.extents.drop_front(axis + 1)) * nest.terms * together;
+  if (nest.blocks.isBlocked(count, terms))
+    return nest.blocks.loop(steps, count, terms, sums, iteration);
+  return e.loop(0, steps, count, sums, iteration);
 }
 
 void TileEmitter::reduceTogether(prim::ReduceOp reduce,
@@ -280,8 +332,6 @@ void TileEmitter::reduceTogether(prim::ReduceOp reduce,
     return identityOf(reduce, point.lanes.count);
   });
   auto addTerms = [&](ArrayRef<Point> inner, ValueRange carried) {
-    if (lookAhead && reduce->isAncestor(lookAhead->load))
-      prefetchAhead(reduce, inner.front());
     Values next;
     for (auto [point, sum] : llvm::zip(inner, carried))
       next.push_back(accumulate(reduce, sum, point));

@@ -97,6 +97,10 @@ protected:
 private:
   mlir::Value evaluate(mlir::Operation *op, Point &point);
   mlir::Value evaluateArithmetic(mlir::Operation *op, Point &point);
+  /// Applies a function to the points' vectors as one long vector, which LLVM
+  /// splits again instruction by instruction.
+  void evaluateTogether(mlir::Operation *function,
+                        llvm::ArrayRef<Point *> points);
   mlir::Value evaluateCheck(prim::CheckOp check, Point &point);
 
   /// The outer loops of a reduction, and what goes inside them.
@@ -129,7 +133,7 @@ private:
   void store(mlir::Value tensor, const Dim &offset, mlir::Value value,
              const Lanes &lanes);
   void prefetch(mlir::Value tensor, const Dim &offset);
-  void prefetchAhead(prim::ReduceOp reduce, Point point);
+  void prefetchAhead(prim::ReduceOp reduce, Point point, int64_t numSteps);
   /// Which lanes are active. Null if all are.
   mlir::Value maskOf(const Lanes &lanes);
   mlir::Value orAllLanes(mlir::Value mask, int64_t lanes);

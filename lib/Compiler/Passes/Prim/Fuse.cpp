@@ -6,6 +6,7 @@
 #include "lib/Compiler/Passes/Passes.h"
 #include "lib/Compiler/Passes/Prim/Invariance.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
+#include "lib/Compiler/Passes/Prim/Trim.h"
 #include "runtime/StopScope.h"
 
 #include "mlir/IR/Dominance.h"
@@ -26,17 +27,6 @@ constexpr int64_t kMaxFusedOps = 256;
 /// Integer arithmetic of up to this many ops is cheaper to repeat in its
 /// consumer than to launch as a kernel.
 constexpr int64_t kMaxRepeatedOps = 24;
-
-int64_t countDivisions(ArrayRef<Dim> exprs) {
-  int64_t count = 0;
-  for (const Dim &expr : exprs)
-    for (const Term &term : expr.terms())
-      count += llvm::count_if(term.factors, [](const auto &atom) {
-        return (atom->kind == Atom::FloorDiv || atom->kind == Atom::Mod) &&
-               atom->lhs.anyLeaf(std::not_fn(&Atom::isSymbol));
-      });
-  return count;
-}
 
 /// Where the element at `index` of shape `from` is in shape `to`, if that takes
 /// no division. Runs of axes with equal products are converted separately, so
@@ -267,6 +257,8 @@ void fuse(func::FuncOp function) {
       continue;
     }
     inlineOnce(map, invariance, epochs);
+    if (!map->use_empty())
+      trim(map);
     if (map->use_empty())
       map.erase();
   }

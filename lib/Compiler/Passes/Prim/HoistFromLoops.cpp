@@ -15,16 +15,21 @@ namespace kiln::transforms {
 
 namespace {
 
-/// Whether a load is within its tensor, whatever the symbols are. The
-/// conditions of a padded one count only if they say so literally.
+/// Whether `bound` is not negative wherever `condition` is not.
+bool implies(const Dim &condition, const Dim &bound) {
+  return llvm::any_of(bound.terms(), [&](const Term &term) {
+    return isNonNegative(bound - std::abs(term.coefficient) * condition);
+  });
+}
+
+/// Whether a load is within its tensor, whatever the symbols are.
 bool isInBounds(prim::LoadOp load) {
   Dims index = load.getIndex(), shape = prim::shapeOf(load.getSource());
   if (index.size() != shape.size())
     shape = {product(shape)};
-  Dims conditions = load.getConditions();
-  auto holds = [&](const Dim &bound) {
+  auto holds = [conditions = load.getConditions()](const Dim &bound) {
     return isNonNegative(bound) || llvm::any_of(conditions, [&](const Dim &x) {
-             return isNonNegative(bound - x);
+             return implies(x, bound);
            });
   };
   return llvm::all_of(llvm::zip(index, shape), [&](auto pair) {

@@ -68,6 +68,17 @@ bool readsData(const Dim &expr) {
   });
 }
 
+int64_t countDivisions(ArrayRef<Dim> exprs) {
+  int64_t count = 0;
+  for (const Dim &expr : exprs)
+    for (const Term &term : expr.terms())
+      count += llvm::count_if(term.factors, [](const auto &atom) {
+        return (atom->kind == Atom::FloorDiv || atom->kind == Atom::Mod) &&
+               atom->lhs.anyLeaf(std::not_fn(&Atom::isSymbol));
+      });
+  return count;
+}
+
 prim::LoadOp copiedBy(prim::LoopsOp stage) {
   Block &body = stage.getBlock();
   auto load = body.back().getOperand(0).getDefiningOp<prim::LoadOp>();

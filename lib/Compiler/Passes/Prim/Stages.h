@@ -62,6 +62,9 @@ bool isContiguousIn(prim::LoadOp load, const Dim &index);
 /// Whether an expression holds an element's value, as a gather's index does.
 bool readsData(const Dim &expr);
 
+/// How many divisions and remainders in `exprs` vary inside a kernel.
+int64_t countDivisions(llvm::ArrayRef<Dim> exprs);
+
 /// The load of a stage that does nothing but copy elements, without padding.
 /// Null for any other.
 prim::LoadOp copiedBy(prim::LoopsOp stage);
