@@ -19,8 +19,7 @@ constexpr int64_t kCyclesPerRound = 1 << 28, kMaxRounds = 1 << 14;
 
 /// A worker's share is cut into parts of at least this many cycles, which a
 /// worker that is ahead may take over.
-const int64_t kCyclesPerPart = getenv("CPP") ? atoi(getenv("CPP")) : 1 << 16,
-              kMaxParts = getenv("MP") ? atoi(getenv("MP")) : 8;
+constexpr int64_t kCyclesPerPart = 1 << 16, kMaxParts = 8;
 
 Buffer *unwrap(KilnBuffer *buffer) { return static_cast<Buffer *>(buffer); }
 

@@ -48,13 +48,15 @@ def spawn(*command: object, cache: str = "") -> Figures:
         return printed | {"wall_ms": wall * 1e3, "peak_mb": int(peak.read()) / 1024}
 
 
-def time_ours(tool: str, folder: Path, threads: int, result: Path) -> Figures:
+def time_ours(
+    tool: str, folder: Path, threads: int, result: Path, precision: str = "f32"
+) -> Figures:
     command = [tool, folder / "saved_model", "--inputs", folder / "inputs.npz", "--device", "cpu"]
-    command += ["--threads", str(threads), "--save", result]
+    command += ["--threads", str(threads), "--precision", precision, "--save", result]
     with tempfile.TemporaryDirectory() as cache:
         cold, warm = spawn(*command, cache=cache), spawn(*command, cache=cache)
         probe = spawn(*command, "--benchmark", 3, "--json", cache=cache)
-        runs = max(10, int(SECONDS_PER_ROUND * 1e3 / max(probe["median_ms"], 1e-3)))
+        runs = max(5, int(SECONDS_PER_ROUND * 1e3 / max(probe["median_ms"], 1e-3)))
         timed = spawn(*command, "--benchmark", runs, "--json", cache=cache)
     return {
         "median_ms": timed["median_ms"],

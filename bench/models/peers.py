@@ -6,6 +6,7 @@ import json
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +26,14 @@ def load_tensorflow(folder: Path, inputs: dict[str, Any], threads: int, xla: boo
     return lambda: serve(tensors).numpy()
 
 
-def load_onnxruntime(folder: Path, inputs: dict[str, Any], threads: int) -> Run:
+def load_onnxruntime(
+    folder: Path, inputs: dict[str, Any], threads: int, file: str = "model.onnx"
+) -> Run:
     onnxruntime = importlib.import_module("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(
-        str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
+        str(folder / file), options, providers=["CPUExecutionProvider"]
     )
     feeds = {f"{name}:0": value for name, value in inputs.items()}
     return lambda: session.run(None, feeds)[0]
@@ -55,6 +58,7 @@ PEERS: dict[str, Callable[[Path, dict[str, Any], int], Run]] = {
     "onnxruntime": load_onnxruntime,
     "openvino": load_openvino,
 }
+LOADERS = PEERS | {"onnxruntime-int8": partial(load_onnxruntime, file="int8.onnx")}
 
 
 def convert_to_onnx(folder: Path) -> None:
@@ -77,19 +81,29 @@ def convert_to_onnx(folder: Path) -> None:
     )
 
 
+def quantise(folder: Path) -> None:
+    if not (folder / "model.onnx").exists():
+        convert_to_onnx(folder)
+    quantization = importlib.import_module("onnxruntime.quantization")
+    quantization.quantize_dynamic(folder / "model.onnx", folder / "int8.onnx")
+
+
+CONVERTERS = {"convert": convert_to_onnx, "quantise": quantise}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=[*PEERS, "convert"])
+    parser.add_argument("peer", choices=[*LOADERS, *CONVERTERS])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--threads", type=int)
     parser.add_argument("--save")
     args = parser.parse_args()
-    if args.peer == "convert":
-        convert_to_onnx(args.folder)
+    if args.peer in CONVERTERS:
+        CONVERTERS[args.peer](args.folder)
         return
     inputs = dict(np.load(args.folder / "inputs.npz"))
     start = time.perf_counter()
-    run = PEERS[args.peer](args.folder, inputs, args.threads)
+    run = LOADERS[args.peer](args.folder, inputs, args.threads)
     np.savez(args.save, y=run())
     first = time.perf_counter() - start
     run()

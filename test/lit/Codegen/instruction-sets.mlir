@@ -1,9 +1,10 @@
 // Each instruction set has a tile that suits its vectors and fills its registers.
+// An iteration takes four steps of the sum.
 
 // RUN: tf-opt %s --to-outlined=isa=avx2 | FileCheck %s --check-prefix=AVX2-TILE
 // RUN: tf-opt %s --to-vector=isa=avx2 | FileCheck %s --check-prefix=AVX2
 // AVX2-TILE: cpu.tile = array<i64: 6, 2>
-// AVX2-COUNT-12: vector.fma {{.*}} : vector<8xf32>
+// AVX2-COUNT-48: vector.fma {{.*}} : vector<8xf32>
 // AVX2-NOT:      vector.fma
 // AVX2:          scf.yield
 
@@ -11,14 +12,14 @@
 // RUN: tf-opt %s --to-vector=isa=avx512 | FileCheck %s --check-prefix=AVX512
 // AVX512-TILE: cpu.tile = array<i64: 6, 4>
 // AVX512:          llvm.intr.prefetch
-// AVX512-COUNT-24: vector.fma {{.*}} : vector<16xf32>
+// AVX512-COUNT-96: vector.fma {{.*}} : vector<16xf32>
 // AVX512-NOT:      vector.fma
 // AVX512:          scf.yield
 
 // RUN: tf-opt %s --to-outlined=isa=neon | FileCheck %s --check-prefix=NEON-TILE
 // RUN: tf-opt %s --to-vector=isa=neon | FileCheck %s --check-prefix=NEON
 // NEON-TILE: cpu.tile = array<i64: 6, 4>
-// NEON-COUNT-24: vector.fma {{.*}} : vector<4xf32>
+// NEON-COUNT-96: vector.fma {{.*}} : vector<4xf32>
 // NEON-NOT:      vector.fma
 // NEON:          scf.yield
 

@@ -1,7 +1,7 @@
 // RUN: tf-opt %s --split-input-file --to-fused --cpu-pack-operands=isa=avx2 | FileCheck %s
 // RUN: not tf-opt %s --split-input-file --cpu-pack-operands=isa=mmx 2>&1 | FileCheck %s --check-prefix=ISA
 
-// ISA: 'mmx' is not host, sse4, avx2, avx512 or neon
+// ISA: 'mmx' is not one of host, sse4, avx2,
 
 // Weights are packed in panels as wide as the tile, padded with zeros.
 // CHECK-LABEL: func @main
@@ -31,7 +31,7 @@ func.func @main(%x: tensor<1x32xf32>, %w: tensor<60x32xf32>) -> tensor<*xf32> {
 
 // -----
 
-// A stride of two reads a 3x3 filter as 4x4, and the larger copy still beats gathers.
+// The gradient of a strided convolution reads its filter transposed.
 // CHECK-LABEL: func @main
 // CHECK:       cpu.tile
 func.func @main(%w: tensor<3x3x32x8xf32>, %dy: tensor<2x8x8x8xf32>) -> tensor<*xf32> {

@@ -2,13 +2,14 @@
 // RUN:   --exec-outline-kernels --exec-plan-memory --cpu-emit=isa=avx2 | FileCheck %s
 // RUN: tf-opt %s --to-llvm | FileCheck %s --check-prefix=LLVM
 
-// The tile is 6 rows of two vectors. Its epilogue runs before its only stores.
+// The tile is 6 rows of two vectors. Its epilogue runs before its only stores, and
+// takes four vectors through a polynomial together.
 // CHECK-LABEL:    llvm.func internal @contract_1.0
 // CHECK:            scf.for {{.*}} iter_args
 // CHECK-COUNT-12:     vector.fma {{.*}} : vector<8xf32>
 // CHECK-NEXT:         scf.yield
 // CHECK-NOT:        llvm.store
-// CHECK:            math.tanh {{.*}} : vector<8xf32>
+// CHECK:            math.tanh {{.*}} : vector<32xf32>
 // CHECK-COUNT-12:   llvm.store {{.*}} : vector<8xf32>
 // CHECK-NOT:        llvm.store
 // CHECK:            llvm.return

@@ -63,10 +63,10 @@ func.func @main(%shape: tensor<2xi32>, %x: tensor<f32>) -> tensor<*xf32> {
 
 !f = tensor<*xf32>
 
-// Only the size that grows in a loop gets a symbol.
+// Only the size that grows in a loop gets a symbol, and it is known not to be zero.
 // CHECK-LABEL: func @main
-// CHECK-NEXT: exec.set_dims [s0] = [1]
-// CHECK-NEXT: prim.reshape %arg1 : tensor<1x3xf32> to tensor<?x3xf32, #prim.dims<[s0]>>
+// CHECK-NEXT: exec.set_dims [s0] = [0]
+// CHECK-NEXT: prim.reshape %arg1 : tensor<1x3xf32> to tensor<?x3xf32, #prim.dims<[s0 + 1]>>
 // CHECK-NEXT: scf.while
 // CHECK: exec.set_dims [s0] = [s0 + 1]
 // CHECK-NEXT: prim.reshape

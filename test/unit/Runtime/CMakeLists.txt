@@ -3,6 +3,7 @@ add_executable(kiln-runtime-tests
   ControlGroupTest.cpp
   DraftTest.cpp
   ExecutableTest.cpp
+  SharesTest.cpp
   ThreadPoolTest.cpp
   VariableTest.cpp
 )

@@ -298,6 +298,21 @@ Schedule scheduleOf(prim::LoopsOp stage, const Target &target, size_t fixed) {
   return tiledScheduleOf(stage, target, fixed);
 }
 
+std::optional<Schedule> scheduleOfSingleRow(prim::LoopsOp stage,
+                                            const Schedule &usual) {
+  ArrayRef<Dim> extents = stage.getExtents();
+  if (!usual.streamed || !usual.batchAxes.empty() ||
+      !extents.back().isConstant() ||
+      !llvm::all_of(extents.drop_back(),
+                    [](const Dim &extent) {
+                      return extent == 1 || !extent.isConstant();
+                    }) ||
+      product(extents).isConstant())
+    return std::nullopt;
+  return Schedule{.lanes = usual.lanes,
+                  .vectors = kMaxVectors / usual.vectors * usual.vectors};
+}
+
 bool readsAcross(prim::LoadOp load, const Dim &row, const Dim &column) {
   Dim offset = load.getOffset();
   return row != 0 && load.getType().isIntOrFloat() &&

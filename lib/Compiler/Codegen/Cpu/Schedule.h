@@ -61,6 +61,11 @@ Schedule scheduleOf(prim::LoopsOp stage, const Target &target,
 Schedule tiledScheduleOf(prim::LoopsOp stage, const Target &target,
                          size_t fixed = 0, int64_t panel = 1);
 
+/// A schedule for the runs in which a product with large weights, whose rows
+/// are unknown, turns out to have one. Memory then bounds it, as in a decoder.
+std::optional<Schedule> scheduleOfSingleRow(prim::LoopsOp stage,
+                                            const Schedule &usual);
+
 /// Whether a tile had better load vectors along its rows, and transpose them.
 bool readsAcross(prim::LoadOp load, const Dim &row, const Dim &column);
 

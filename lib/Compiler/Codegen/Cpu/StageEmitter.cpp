@@ -278,12 +278,17 @@ void emitStage(Emitter &emitter, TileEmitter &tiles, prim::LoopsOp stage,
                const Target &target, ArrayRef<Dim> fixed, Value worker) {
   Schedule schedule = scheduleOf(stage, target, fixed.size());
   tiles.reductionLanes = schedule.horizontal ? schedule.lanes : 0;
-  tiles.lookAhead.reset();
-  StageEmitter loops(emitter, tiles, stage, schedule, fixed);
-  if (!schedule.tiled)
-    loops.emitElements(worker);
-  else
-    loops.emitTiles(worker);
+  auto emit = [&](const Schedule &chosen) {
+    tiles.lookAhead.reset();
+    StageEmitter loops(emitter, tiles, stage, chosen, fixed);
+    chosen.tiled ? loops.emitTiles(worker) : loops.emitElements(worker);
+  };
+  std::optional<Schedule> single = scheduleOfSingleRow(stage, schedule);
+  if (!single)
+    return emit(schedule);
+  emitter.branch(
+      1 - product(stage.getExtents().drop_back()), [&] { emit(*single); },
+      [&] { emit(schedule); });
 }
 
 } // namespace kiln::codegen

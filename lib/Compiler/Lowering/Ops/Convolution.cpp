@@ -43,6 +43,9 @@ private:
     return chain({imageShape[0], window.outputSizes(), channels});
   }
   Tensor groupGradient(const Tensor &gradient) const;
+  bool hasUnevenRemainders() const;
+  Tensor inputGradientByRemainder(const Tensor &weights,
+                                  const Tensor &dy) const;
 
   TensorBuilder &b;
   Window window;
@@ -95,6 +98,66 @@ Tensor Convolution::apply(const Tensor &image, const Tensor &filter) const {
       b.reshape(grouped, outputShape(groups * outputs)));
 }
 
+/// Whether there are a few remainders of a position by the strides, and they
+/// are known to meet different numbers of taps.
+bool Convolution::hasUnevenRemainders() const {
+  constexpr int64_t kMaxRemainders = 9;
+  Dim remainders = 1;
+  bool isUneven = false;
+  for (const Slide &slide : window.slides()) {
+    if (!slide.taps.isConstant() || !slide.padBefore.isConstant() ||
+        slide.dilation != 1)
+      return false;
+    remainders *= slide.stride;
+    isUneven |= slide.taps.constant() % slide.stride != 0;
+  }
+  return isUneven && remainders.constant() <= kMaxRemainders;
+}
+
+/// A contraction for each remainder, over just the taps that it meets.
+Tensor Convolution::inputGradientByRemainder(const Tensor &weights,
+                                             const Tensor &dy) const {
+  ArrayRef<Slide> slides = window.slides();
+  Dims strides = llvm::map_to_vector<4>(
+      slides, [](const Slide &each) { return Dim(each.stride); });
+  Tensor dx = b.empty(chain({Index(imageShape).drop_back(), {groups, depth}}),
+                      dy.dtype());
+  for (int64_t number : llvm::seq(product(strides).constant())) {
+    Dims remainders = delinearize(number, strides), counts, firstTaps, numTaps;
+    for (auto [slide, remainder] : llvm::zip(slides, remainders)) {
+      counts.push_back(ceilDiv(slide.inputSize - remainder, slide.stride));
+      firstTaps.push_back(mod(remainder + slide.padBefore, slide.stride));
+      numTaps.push_back(ceilDiv(slide.taps - firstTaps.back(), slide.stride));
+    }
+    dx = b.scatter(
+        dx, chain({imageShape[0], counts, {groups, depth}}), [&](Index i) {
+          Dims position(i);
+          for (auto [axis, slide] : llvm::enumerate(slides))
+            position[axis + 1] = i[axis + 1] * slide.stride + remainders[axis];
+          if (product(numTaps) == 0)
+            return Update{position, b.number(0, dy.dtype())};
+          const Dim &group = i.end()[-2];
+          return Update{
+              position,
+              b.reduce(Combiner::Sum, chain({numTaps, outputs}), [&](Index j) {
+                Dims output, tap, conditions;
+                for (auto [axis, slide] : llvm::enumerate(slides)) {
+                  tap.push_back(firstTaps[axis] + j[axis] * slide.stride);
+                  output.push_back(floorDiv(position[axis + 1] +
+                                                slide.padBefore - tap.back(),
+                                            slide.stride));
+                  conditions.append(
+                      {output.back(), slide.outputSize - 1 - output.back()});
+                }
+                return dy.padded(chain({i[0], output, {group, j.back()}}),
+                                 conditions, numberAttr(dy.dtype(), 0)) *
+                       weights(chain({tap, {i.back(), group, j.back()}}));
+              })};
+        });
+  }
+  return window.restoreFormat(b.reshape(dx, imageShape));
+}
+
 /// Each spatial axis is split by its stride. The positions of one remainder
 /// meet the same taps, so a tile of them shares its weights, and no work goes
 /// to the taps that the stride skips.
@@ -102,6 +165,8 @@ Tensor Convolution::inputGradient(const Tensor &filter,
                                   const Tensor &gradient) const {
   Tensor weights = b.reshape(filter, filterShape());
   Tensor dy = groupGradient(gradient);
+  if (hasUnevenRemainders())
+    return inputGradientByRemainder(weights, dy);
   TypedAttr zero = numberAttr(dy.dtype(), 0);
   Dims split{imageShape[0]}, whole = split;
   for (const Slide &slide : window.slides()) {

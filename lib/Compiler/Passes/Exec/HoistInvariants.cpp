@@ -16,13 +16,22 @@ namespace kiln::transforms {
 
 namespace {
 
+/// The op that gives an invariant tensor its memory.
+Operation *originOf(Value tensor) {
+  while (isa<prim::ReshapeOp, prim::BitcastOp>(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor.getDefiningOp();
+}
+
 /// Whether an invariant tensor costs anything to produce, unlike a constant or
 /// a reshape of one, and so is worth returning from @prepare.
 bool isComputed(Value tensor) {
-  while (isa<prim::ReshapeOp, prim::BitcastOp>(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return isa<prim::MapOp, prim::ScatterOp, exec::ReadVariableOp,
-             exec::TransferOp>(tensor.getDefiningOp());
+  return !isa<prim::ConstantOp, prim::EmptyOp>(originOf(tensor));
+}
+
+/// Such a tensor is for one scatter to fill, so it is neither shared nor moved.
+bool isBlank(Operation *op) {
+  return isa<prim::EmptyOp>(originOf(op->getResult(0)));
 }
 
 /// Whether something that varies from run to run uses the tensor.
@@ -56,9 +65,9 @@ SmallVector<Operation *> mergeEqual(ArrayRef<Operation *> ops) {
       return OperationEquivalence::isEquivalentTo(
           op, other, OperationEquivalence::IgnoreLocations);
     });
-    if (equal == alike.end() || isa<prim::EmptyOp>(op)) {
+    if (equal == alike.end()) {
       distinct.push_back(op);
-      if (equal == alike.end())
+      if (!isBlank(op))
         alike.push_back(op);
       continue;
     }
@@ -111,7 +120,7 @@ void hoist(func::FuncOp main) {
   for (Operation *op : llvm::reverse(invariants))
     if (op->use_empty())
       op->erase();
-    else
+    else if (!isBlank(op))
       op->moveBefore(&body.front());
 }
 

@@ -101,11 +101,13 @@ public:
     unsigned number = old.getArgNumber();
     auto passed =
         loop.getYieldOp().getOperand(number).getDefiningOp<prim::ReshapeOp>();
-    if (!passed || passed.getSource().getParentBlock() != old.getOwner())
+    if (!passed || passed.getSource().getParentBlock() != old.getOwner() ||
+        !passed.getSource().getDefiningOp())
       return std::nullopt;
     Growth growth(loop, old, passed.getSource());
-    return growth.findAxis() && growth.keepsOld() ? std::optional(growth)
-                                                  : std::nullopt;
+    return !growth.parts.joins.empty() && growth.findAxis() && growth.keepsOld()
+               ? std::optional(growth)
+               : std::nullopt;
   }
 
   void rewrite() {

@@ -1,0 +1,31 @@
+"""Prints how the median time of a model varies over processes, for tf-run and for OpenVINO."""
+
+import argparse
+import statistics
+from pathlib import Path
+
+from compare import OURS, measure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, help="of the models")
+    parser.add_argument("--tf-run", required=True)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--processes", type=int, default=10)
+    args = parser.parse_args()
+    for folder in args.folders:
+        medians: dict[str, list[float]] = {OURS: [], "openvino": []}
+        for _ in range(args.processes):
+            for engine, times in medians.items():
+                times.append(measure(engine, folder, args.tf_run, args.threads)["median_ms"])
+        print(f"\n{folder.name}")
+        for engine, times in medians.items():
+            print(
+                f"  {engine:10} {min(times):.1f} to {max(times):.1f} ms"
+                f" ({max(times) / min(times):.2f}x), median {statistics.median(times):.1f}"
+            )
+
+
+if __name__ == "__main__":
+    main()
