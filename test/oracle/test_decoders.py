@@ -40,7 +40,7 @@ def test_growing_cache(draw, check):
 
     check.graph(
         lambda count, x, cache: (*repeat(count, step, x, cache), cache),
-        np.int32(draw.integer(0, 9)),
+        np.array(draw.integer(0, 9), np.int32),
         draw.tensor(shape=[batch, heads, new, width]),
         draw.tensor(shape=[2, batch, heads, length, width]),
         tolerance=COMPOUNDED,
@@ -56,7 +56,7 @@ def test_growing_along_any_axis(draw, check):
         last = made[(slice(None),) * axis + (slice(-1, None),)]
         return [tf.concat([made, tf.sin(last) + tf.reduce_mean(made)], axis)]
 
-    count, x = np.int32(draw.integer(0, 20)), draw.tensor(shape=shape)
+    count, x = np.array(draw.integer(0, 20), np.int32), draw.tensor(shape=shape)
     check.graph(lambda count, x: repeat(count, step, x), count, x, tolerance=COMPOUNDED)
 
 
@@ -78,7 +78,7 @@ def test_cache_of_fixed_size(draw, check):
 
     check.graph(
         lambda count, x, cache: (*repeat(count, step, x, cache), cache),
-        np.int32(draw.integer(0, 9)),
+        np.array(draw.integer(0, 9), np.int32),
         draw.tensor(shape=[batch, heads, 1, width]),
         draw.tensor(shape=[2, batch, heads, draw.integer(1, 12), width]),
         tolerance=COMPOUNDED,
@@ -100,7 +100,7 @@ def test_work_that_no_step_changes(draw, check):
 
     shapes = [1, width], [length, width], [width, width]
     tensors = (draw.tensor(shape=shape, within=(-1, 1)) for shape in shapes)
-    check.graph(decode, np.int32(count), np.int32(row), *tensors, tolerance=COMPOUNDED)
+    check.graph(decode, np.array(count, np.int32), np.array(row, np.int32), *tensors, tolerance=COMPOUNDED)
 
 
 @pytest.mark.draws(5)
