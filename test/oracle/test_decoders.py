@@ -100,7 +100,9 @@ def test_work_that_no_step_changes(draw, check):
 
     shapes = [1, width], [length, width], [width, width]
     tensors = (draw.tensor(shape=shape, within=(-1, 1)) for shape in shapes)
-    check.graph(decode, np.array(count, np.int32), np.array(row, np.int32), *tensors, tolerance=COMPOUNDED)
+    check.graph(
+        decode, np.array(count, np.int32), np.array(row, np.int32), *tensors, tolerance=COMPOUNDED
+    )
 
 
 @pytest.mark.draws(5)

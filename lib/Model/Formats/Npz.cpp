@@ -8,6 +8,7 @@
 #include "lib/Model/Formats/Unicode.h"
 #include "runtime/Memory.h"
 
+#include <fcntl.h>
 #include <zip.h>
 
 namespace kiln {
@@ -28,6 +29,20 @@ Owned<zip_source_t> sourceOf(std::string_view bytes) {
       bytes.data(), bytes.size(), /*freep=*/0, nullptr));
   if (!source)
     throw Error(Code::ResourceExhausted, "out of memory");
+  return source;
+}
+
+Owned<zip_source_t> sourceOf(const InputFile &file) {
+  FILE *stream = fdopen(fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0), "rb");
+  if (!stream)
+    throw systemError(file.path(), "read", errno);
+  // The source closes the stream.
+  Owned<zip_source_t> source(
+      zip_source_filep_create(stream, 0, file.size(), nullptr));
+  if (!source) {
+    fclose(stream);
+    throw systemError(file.path(), "read", EIO);
+  }
   return source;
 }
 
@@ -124,8 +139,12 @@ void copySource(const std::string &path, zip_source_t *source,
 } // namespace
 
 std::vector<std::pair<std::string, Tensor>> readNpz(const std::string &path) {
-  Bytes file = readFile(path);
-  std::string_view bytes = file.view;
+  // Arrays go straight from a file to their memory, but a pipe cannot seek.
+  constexpr uint64_t kHeadBytes = 4096;
+  InputFile file(path);
+  bool isWhole = file.size() <= kHeadBytes;
+  Bytes start = isWhole ? file.readAll() : file.head(kHeadBytes);
+  std::string_view bytes = start.view;
   if (isLfsPointer(bytes))
     throw refusal(path, ModelKind::LfsPointer);
   if (!bytes.starts_with("PK")) {
@@ -137,7 +156,7 @@ std::vector<std::pair<std::string, Tensor>> readNpz(const std::string &path) {
                 path + ": " + problem +
                     "; write named arrays with numpy.savez");
   }
-  Owned<zip_source_t> source = sourceOf(bytes);
+  Owned<zip_source_t> source = isWhole ? sourceOf(bytes) : sourceOf(file);
   Owned<zip_t> archive = openArchive(source.get(), ZIP_RDONLY);
   if (!archive)
     throw locate(path, damaged("it may be truncated"));
@@ -153,7 +172,9 @@ std::vector<std::pair<std::string, Tensor>> readNpz(const std::string &path) {
     if (key.ends_with(kSuffix))
       key.resize(key.size() - kSuffix.size());
     try {
-      tensors.emplace_back(key, readMember(archive.get(), stat, bytes.size()));
+      tensors.emplace_back(key,
+                           readMember(archive.get(), stat,
+                                      isWhole ? bytes.size() : file.size()));
     } catch (const Error &error) {
       throw locate(path + ": array '" + key + "'", error);
     }
