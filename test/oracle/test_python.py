@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 
 import tfkiln
 
@@ -71,7 +72,9 @@ def test_raw_ops_have_tensorflows_keywords():
     assert len(public) > 600
     for name, function in public.items():
         ours = inspect.signature(function).parameters
-        theirs = inspect.signature(getattr(tf.raw_ops, name)).parameters
+        # TensorFlow keeps the builders of XLA's ops in a module of their own.
+        module = gen_xla_ops if name.startswith("Xla") else tf.raw_ops
+        theirs = inspect.signature(getattr(module, name)).parameters
         assert ours.keys() <= theirs.keys(), name
 
 
