@@ -269,8 +269,10 @@ void Frame::launchOnGpu(int64_t site, void *const *buffers, const int64_t *dims,
   Clock::time_point start = Clock::now();
   launcher.launch(site, buffers, dims, blocks,
                   scratch ? scratch->data : nullptr);
-  if (context->launches) {
-    program.gpu->synchronize();
+  if (context->launches && blocks > 0) {
+    // The simulator's profile shows the waits that the run has by itself.
+    if (!program.gpu->isSimulated())
+      program.gpu->synchronize();
     noteLaunch(site, dims, start);
   }
   if (scratch)

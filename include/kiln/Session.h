@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/Error.h"
+#include "kiln/GpuEstimate.h"
 #include "kiln/ModelOptions.h"
 #include "kiln/Precision.h"
 #include "kiln/TensorSpec.h"
@@ -92,7 +93,8 @@ struct SessionOptions {
   Precision precision = Precision::Float32;
 };
 
-/// One launch of a kernel.
+/// One launch of a kernel. On the GPU simulator, each copy and wait is listed
+/// too, under a name in parentheses.
 struct KernelLaunch {
   std::string kernel;
   /// The graph nodes that it computes.
@@ -105,6 +107,8 @@ struct KernelLaunch {
   int64_t flops = 0;
   /// The bytes that it reads and writes, each counted once.
   int64_t bytes = 0;
+  /// Set for what the GPU simulator has done.
+  std::optional<GpuEstimate> estimate = {};
 };
 
 struct RunOptions {

@@ -1,7 +1,6 @@
 #include "lib/Execution/Devices.h"
 
 #include "lib/Compiler/Compile.h"
-#include "lib/Execution/Simulator/Simulator.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -21,16 +20,16 @@ std::shared_ptr<runtime::Gpu> openHardware() {
 
 } // namespace
 
-const runtime::cuda::Driver &simulatedDriver() {
-  static const runtime::cuda::Driver *driver = [] {
+const sim::Simulator &simulator() {
+  static const sim::Simulator *loaded = [] {
     void *library = dlopen(sim::kLibrary, RTLD_NOW | RTLD_LOCAL);
-    void *entry = library ? dlsym(library, "kilnSimulatedDriver") : nullptr;
+    void *entry = library ? dlsym(library, "kilnSimulator") : nullptr;
     if (!entry)
       throw Error(Code::Unavailable,
                   std::string("cannot load the GPU simulator: ") + dlerror());
-    return reinterpret_cast<decltype(&sim::kilnSimulatedDriver)>(entry)(link);
+    return reinterpret_cast<decltype(&sim::kilnSimulator)>(entry)(link);
   }();
-  return *driver;
+  return *loaded;
 }
 
 std::shared_ptr<runtime::Gpu> openGpu(DeviceChoice choice) {
@@ -42,7 +41,7 @@ std::shared_ptr<runtime::Gpu> openGpu(DeviceChoice choice) {
   if (choice == DeviceChoice::Cpu)
     return nullptr;
   if (choice == DeviceChoice::GpuSimulator || setting == "sim")
-    return runtime::Gpu::open(simulatedDriver());
+    return runtime::Gpu::open(simulator().driver);
   try {
     if (setting == "off")
       throw Error(Code::Unavailable, "there is no GPU: TFKILN_GPU is 'off'");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/Session.h"
+#include "lib/Execution/Simulator/Simulator.h"
 #include "runtime/Gpu/Gpu.h"
 
 namespace kiln::execution {
@@ -9,6 +10,6 @@ namespace kiln::execution {
 std::shared_ptr<runtime::Gpu> openGpu(DeviceChoice choice);
 
 /// Loads the simulator's library, unless that has been done. Throws `Error`.
-const runtime::cuda::Driver &simulatedDriver();
+const sim::Simulator &simulator();
 
 } // namespace kiln::execution

@@ -1,5 +1,6 @@
 #include "lib/Api/Session/Engine.h"
 
+#include "lib/Api/Session/Profile.h"
 #include "lib/Api/Session/SavedTables.h"
 #include "lib/Execution/Devices.h"
 #include "lib/Model/Formats/FileError.h"
@@ -9,22 +10,6 @@ namespace {
 
 using execution::Plan;
 using runtime::Clock;
-
-std::vector<Tensor> runProfiled(const Plan::Match &match,
-                                runtime::Arguments feeds,
-                                runtime::RunContext context,
-                                std::vector<KernelLaunch> &profile) {
-  std::vector<runtime::LaunchRecord> records;
-  context.launches = &records;
-  Clock::time_point origin = Clock::now();
-  std::vector<Tensor> results =
-      match.variant->run(feeds, match.symbols, context);
-  profile.clear();
-  for (const auto &[site, start, end, flops, bytes] : records)
-    profile.push_back({site->kernelName, site->nodes, start - origin,
-                       end - start, flops, bytes});
-  return results;
-}
 
 } // namespace
 
@@ -104,7 +89,9 @@ std::vector<Tensor> Engine::run(const Feeds &feeds,
   if (context.cancellation.stop_requested())
     context.poll();
   if (options.profile)
-    return runProfiled(match, values, context, *options.profile);
+    return runProfiled(
+        [&] { return match.variant->run(values, match.symbols, context); },
+        context, runner.gpu.get(), *options.profile);
   return match.variant->run(values, match.symbols, context);
 }
 

@@ -36,7 +36,7 @@ struct Unit {
     std::string target =
         kind != GpuKernel ? machine.cpu
         : machine.isSimulated
-            ? "simulator"
+            ? "simulator" + std::to_string(machine.gpu)
             : std::to_string(machine.gpu) + codegen::gpu::findLibdevice();
     key = model::Digest().add(target, source).finish();
   }

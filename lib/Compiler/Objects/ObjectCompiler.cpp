@@ -184,6 +184,7 @@ std::string ObjectCompiler::compileForGpu(StringRef source) {
       });
   if (!machine.isSimulated)
     return codegen::gpu::compileToPtx(*module, machine.gpu) + '\0';
+  codegen::gpu::optimizeForSimulator(*module, machine.gpu);
   module->setDataLayout(kernelMachine->createDataLayout());
   sim::retarget(*module);
   return sim::imageOf(emitObject(*module, /*optimizes=*/true));

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "lib/Execution/Linker.h"
+#include "lib/Execution/Simulator/Counts.h"
 #include "lib/Execution/Simulator/DeviceMemory.h"
 #include "runtime/Gpu/Simulated.h"
 
@@ -20,18 +22,12 @@ struct Fault {
   std::string message;
 };
 
+/// If `counts` is not null, it is set from a sample of the blocks.
 std::optional<Fault> runGrid(const Kernel &kernel, unsigned blocks,
                              unsigned threads, void **parameters,
-                             const DeviceMemory &memory);
+                             const DeviceMemory &memory, BlockCounts *counts);
 
-// What retargeted code calls. After a fault they give harmless values.
-
-int32_t threadNumber();
-int32_t blockNumber();
-/// `site` tells the barriers of a kernel apart.
-void barrier(int64_t site);
-int32_t shuffleXor(int32_t value, int32_t mask);
-void *accessGlobal(Address address, int64_t bytes, int64_t alignment);
-void *accessShared(int64_t offset, int64_t bytes, int64_t isWrite);
+/// The functions that retargeted code calls, by their symbols.
+const execution::Addresses &instructions();
 
 } // namespace kiln::sim

@@ -1,6 +1,7 @@
 #include "kiln/Error.h"
 #include "lib/Execution/Simulator/Block.h"
 #include "lib/Execution/Simulator/Simulator.h"
+#include "lib/Execution/Simulator/Timeline.h"
 
 #include <cstdio>
 #include <cstring>
@@ -30,6 +31,8 @@ Device &device = *new Device;
 decltype(&execution::link) linkObject = nullptr;
 thread_local int contextDepth = 0;
 thread_local std::string lastError;
+/// Null unless this thread is recording.
+thread_local Timeline *timeline = nullptr;
 
 Result fail(Result code, std::string message) {
   lastError = std::move(message);
@@ -64,29 +67,24 @@ template <typename T> T *findPinned(T *host, size_t bytes) {
              : nullptr;
 }
 
-Result copy(void *destination, const void *source, size_t bytes) {
+Result copy(Event::Kind kind, void *destination, const void *source,
+            size_t bytes) {
   if (!destination || !source)
     return fail(kInvalidValue, "a copy leaves device memory or pinned memory");
   std::memcpy(destination, source, bytes);
+  if (timeline)
+    timeline->copy(kind, bytes);
   return 0;
 }
 
 Result loadModule(Handle *handle, const void *image, unsigned, int *, void **) {
-  auto address = [](auto *function) {
-    return reinterpret_cast<void *>(function);
-  };
-  execution::Addresses imports{{"sim.threadNumber", address(threadNumber)},
-                               {"sim.blockNumber", address(blockNumber)},
-                               {"sim.barrier", address(barrier)},
-                               {"sim.shuffleXor", address(shuffleXor)},
-                               {"sim.accessGlobal", address(accessGlobal)},
-                               {"sim.accessShared", address(accessShared)}};
   return inContext([&] {
     size_t size = 0;
     std::memcpy(&size, image, sizeof(size));
     try {
-      *handle = new Module{linkObject(
-          {static_cast<const char *>(image) + sizeof(size), size}, imports)};
+      *handle = new Module{
+          linkObject({static_cast<const char *>(image) + sizeof(size), size},
+                     instructions())};
     } catch (const Error &error) {
       return fail(kInvalidImage, error.what());
     }
@@ -124,8 +122,12 @@ Result launch(Handle function, unsigned blocks, unsigned gridY, unsigned gridZ,
         kernel.needs.sharedBytes > kMaxSharedBytes ||
         kernel.needs.parameterBytes > kMaxParameterBytes)
       return fail(kInvalidValue, "the launch is beyond the limits of a GPU");
+    BlockCounts counts;
     std::optional<Fault> fault =
-        runGrid(kernel, blocks, threads, parameters, device.memory);
+        runGrid(kernel, blocks, threads, parameters, device.memory,
+                timeline ? &counts : nullptr);
+    if (timeline)
+      timeline->launch(kernel.needs, blocks, threads, counts);
     return fault ? fail(fault->code, fault->message) : 0;
   });
 }
@@ -160,6 +162,8 @@ Result multiply(Handle, int transposeA, int transposeB, int m, int n, int k,
         z[j * ldc + i] =
             *alpha * sum + (*beta == 0 ? 0 : *beta * z[j * ldc + i]);
       }
+    if (timeline)
+      timeline->launch({.registers = 1}, 1, 1, {});
     return 0;
   });
 }
@@ -203,21 +207,21 @@ void addMemoryCalls(Driver &driver) {
   driver.cuMemcpyHtoDAsync_v2 = [](Address to, const void *from, size_t bytes,
                                    Handle) {
     return inContext([&] {
-      return copy(device.memory.find(to, bytes), findPinned(from, bytes),
-                  bytes);
+      return copy(Event::Upload, device.memory.find(to, bytes),
+                  findPinned(from, bytes), bytes);
     });
   };
   driver.cuMemcpyDtoHAsync_v2 = [](void *to, Address from, size_t bytes,
                                    Handle) {
     return inContext([&] {
-      return copy(findPinned(to, bytes), device.memory.find(from, bytes),
-                  bytes);
+      return copy(Event::Download, findPinned(to, bytes),
+                  device.memory.find(from, bytes), bytes);
     });
   };
   driver.cuMemcpyDtoDAsync_v2 = [](Address to, Address from, size_t bytes,
                                    Handle) {
     return inContext([&] {
-      return copy(device.memory.find(to, bytes),
+      return copy(Event::Copy, device.memory.find(to, bytes),
                   device.memory.find(from, bytes), bytes);
     });
   };
@@ -231,14 +235,23 @@ Driver makeDriver() {
   };
   driver.cuDeviceGet = [](int *number, int) { return *number = 0; };
   driver.cuDeviceGetAttribute = [](int *value, int attribute, int) {
-    return *value = attribute == kCapabilityMajor ? 8 : 0, 0;
+    const char *chosen = std::getenv("TFKILN_SIM_SM");
+    int64_t capability = chosen ? std::strtol(chosen, nullptr, 10) : 90;
+    *value = static_cast<int>(attribute == kCapabilityMajor ? capability / 10
+                                                            : capability % 10);
+    return 0;
   };
   driver.cuDevicePrimaryCtxRetain = giveHandle;
   driver.cuDevicePrimaryCtxRelease_v2 = [](int) { return 0; };
   driver.cuCtxPushCurrent_v2 = [](Handle) { return ++contextDepth, 0; };
   driver.cuCtxPopCurrent_v2 = [](Handle *) { return --contextDepth, 0; };
   driver.cuStreamCreate = giveHandle;
-  driver.cuStreamDestroy_v2 = driver.cuStreamSynchronize = doNothing;
+  driver.cuStreamDestroy_v2 = doNothing;
+  driver.cuStreamSynchronize = [](Handle) {
+    if (timeline)
+      timeline->wait();
+    return doNothing();
+  };
   addMemoryCalls(driver);
   driver.cuModuleLoadDataEx = loadModule;
   driver.cuModuleUnload = [](Handle module) {
@@ -249,11 +262,19 @@ Driver makeDriver() {
   return driver;
 }
 
+std::vector<Event> record(const std::function<void()> &work) {
+  Timeline own;
+  std::unique_ptr<Timeline, void (*)(Timeline *)> scope(
+      timeline = &own, [](Timeline *) { timeline = nullptr; });
+  work();
+  return std::move(own.events);
+}
+
 } // namespace
 
-const Driver *kilnSimulatedDriver(decltype(&execution::link) link) {
-  static const Driver table = (linkObject = link, makeDriver());
-  return &table;
+const Simulator *kilnSimulator(decltype(&execution::link) link) {
+  static const Simulator simulator{(linkObject = link, makeDriver()), record};
+  return &simulator;
 }
 
 } // namespace kiln::sim

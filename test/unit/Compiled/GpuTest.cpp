@@ -9,7 +9,7 @@ using GpuTest = CompiledFixture;
 
 TEST_F(GpuTest, RunsOnTheSimulator) {
   compiled::Model model(compile(kDigits, {.gpu = 70, .isSimulated = true}),
-                        {.driver = &execution::simulatedDriver()});
+                        {.driver = &execution::simulator().driver});
   EXPECT_TRUE(model.describe().main.kernels.back().gpu);
   EXPECT_EQ(abridge(model.run(images)[0]), kDigitsFound);
 }
@@ -17,7 +17,7 @@ TEST_F(GpuTest, RunsOnTheSimulator) {
 TEST_F(GpuTest, AnOlderGpuIsRefused) {
   std::string built = compile(kDigits, {.gpu = 120, .isSimulated = true});
   EXPECT_ERROR(
-      compiled::Model(built, {.driver = &execution::simulatedDriver()}),
+      compiled::Model(built, {.driver = &execution::simulator().driver}),
       FailedPrecondition, "compiled for sm_120", "--sm");
 }
 

@@ -50,7 +50,7 @@ protected:
   }
 
   std::shared_ptr<runtime::Gpu> gpu =
-      runtime::Gpu::open(execution::simulatedDriver());
+      runtime::Gpu::open(execution::simulator().driver);
   Tensor host = count(kThreads), device = runtime::moveTo(gpu.get(), host);
 };
 

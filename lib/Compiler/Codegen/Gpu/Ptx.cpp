@@ -96,6 +96,14 @@ std::unique_ptr<llvm::TargetMachine> machineFor(int capability) {
       triple, chip, capability >= 90 ? "+ptx78" : "+ptx70", {}, std::nullopt));
 }
 
+std::unique_ptr<llvm::TargetMachine> prepare(llvm::Module &module,
+                                             int capability) {
+  std::unique_ptr<llvm::TargetMachine> machine = machineFor(capability);
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  return machine;
+}
+
 } // namespace
 
 const std::string &findLibdevice() {
@@ -132,10 +140,14 @@ std::unique_ptr<llvm::Module> translate(mlir::ModuleOp source,
   return module;
 }
 
+void optimizeForSimulator(llvm::Module &module, int capability) {
+  // For a GPU, it is the back end that merges accesses.
+  runLlvmPasses(module, *prepare(module, capability),
+                "default<O2>,function(load-store-vectorizer,dce)");
+}
+
 std::string compileToPtx(llvm::Module &module, int capability) {
-  std::unique_ptr<llvm::TargetMachine> machine = machineFor(capability);
-  module.setTargetTriple(machine->getTargetTriple());
-  module.setDataLayout(machine->createDataLayout());
+  std::unique_ptr<llvm::TargetMachine> machine = prepare(module, capability);
   bool flushes = llvm::none_of(module, usesHalves);
   if (llvm::any_of(module, isLibraryFunction))
     linkLibdevice(module);

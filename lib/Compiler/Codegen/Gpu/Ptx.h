@@ -19,6 +19,10 @@ void registerTranslations(mlir::DialectRegistry &registry);
 std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module,
                                         llvm::LLVMContext &context);
 
+/// Optimises what `translate` gave as `compileToPtx` would, but leaves out
+/// libdevice.
+void optimizeForSimulator(llvm::Module &module, int capability);
+
 /// The PTX of what `translate` gave, for a compute capability such as 80, or
 /// any later one. Throws Unavailable if that needs libdevice and there is none.
 std::string compileToPtx(llvm::Module &module, int capability);

@@ -4,8 +4,8 @@
 
 namespace kiln::sim {
 
-/// Makes NVVM IR fit to be compiled for the host: what a GPU would do for a
-/// thread becomes a call into the simulator, and libdevice becomes the C
+/// Makes optimised NVVM IR fit to be compiled for the host: what a GPU would do
+/// for a thread becomes a call into the simulator, and libdevice becomes the C
 /// library.
 void retarget(llvm::Module &module);
 
