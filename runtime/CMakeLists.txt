@@ -12,6 +12,8 @@ add_library(KilnRuntime STATIC
   Gpu/Cuda.cpp
   Gpu/Gpu.cpp
   Gpu/Launcher.cpp
+  Gpu/Queue.cpp
+  Gpu/Trial.cpp
   Guard.cpp
   Memory.cpp
   Message.cpp

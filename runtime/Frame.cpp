@@ -256,9 +256,15 @@ KilnBuffer *Frame::allocateOnGpu(int64_t bytes) {
 }
 
 KilnBuffer *Frame::transfer(KilnBuffer *buffer, int64_t toGpu) {
+  Buffer *source = unwrap(buffer);
+  if (!toGpu && source->gpu && source->gpu == program.gpu.get()) {
+    Buffer *copy = pool.allocate(static_cast<int64_t>(source->bytes));
+    launcher.download(copy->data, source->data, source->bytes);
+    return copy;
+  }
   if (!toGpu)
     launcher.settle();
-  return pool.moveTo(toGpu ? program.gpu.get() : nullptr, unwrap(buffer));
+  return pool.moveTo(toGpu ? program.gpu.get() : nullptr, source);
 }
 
 void Frame::launchOnGpu(int64_t site, void *const *buffers, const int64_t *dims,
@@ -279,13 +285,16 @@ void Frame::launchOnGpu(int64_t site, void *const *buffers, const int64_t *dims,
     pool.release(scratch);
 }
 
-/// Waits for the GPU. A check that failed there came before any failure on the
-/// host, so its error takes precedence.
+/// A check that failed on the GPU came before any failure on the host, so its
+/// error takes precedence.
 void Frame::finishOnGpu() {
   std::optional<Error> later = std::exchange(error, std::nullopt);
   launcher.settle();
   error = std::move(later);
-  program.gpu->synchronize();
+  if (context->runsAhead)
+    program.gpu->flush();
+  else
+    program.gpu->synchronize();
 }
 
 void Frame::barrier(int64_t workers) { context->threads.barrier(workers); }

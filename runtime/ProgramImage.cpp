@@ -1,6 +1,6 @@
 #include "runtime/ProgramImage.h"
 
-#include "runtime/Gpu/Gpu.h"
+#include "runtime/Gpu/Trial.h"
 
 namespace kiln::runtime {
 namespace {
@@ -14,7 +14,18 @@ LaunchSite load(const ProgramImage::Kernel &kernel,
     return site;
   }
   auto loaded = std::make_shared<GpuKernel>(*kernel.gpu);
-  loaded->function = surroundings.gpu->load(address, kGpuKernelName);
+  std::optional<Contender> verdict;
+  if (std::optional<GpuKernel::Plain> &plain = loaded->plain) {
+    loaded->trial = surroundings.trialOf
+                        ? surroundings.trialOf(kernel.symbol)
+                        : std::make_shared<Trial>(std::nullopt, nullptr);
+    verdict = loaded->trial->verdict();
+    if (verdict != Contender::Tuned)
+      plain->function = surroundings.gpu->load(
+          surroundings.addressOf(plain->symbol), kGpuKernelName);
+  }
+  if (verdict.value_or(Contender::Tuned) == Contender::Tuned)
+    loaded->function = surroundings.gpu->load(address, kGpuKernelName);
   site.gpuKernel = std::move(loaded);
   return site;
 }

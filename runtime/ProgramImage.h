@@ -41,6 +41,9 @@ struct Surroundings {
   std::function<HostCallSite(const HostSite &)> bind;
   ResourceManager &resources;
   std::shared_ptr<Gpu> gpu;
+  /// The trial of the tuned kernel that has a symbol. If this is not set, each
+  /// starts afresh.
+  std::function<std::shared_ptr<Trial>(const std::string &symbol)> trialOf = {};
 };
 
 Program instantiate(const ProgramImage &image,

@@ -55,6 +55,8 @@ struct RunContext {
   /// If not null, the run's memory comes from here.
   Allocator *allocator = nullptr;
   Timeout timeout = {};
+  /// Whether the run may return while the GPU is still at work.
+  bool runsAhead = false;
   /// What host calls have made that must last until the run ends, and no
   /// longer.
   mutable std::vector<std::shared_ptr<void>> belongings = {};

@@ -34,6 +34,10 @@ constexpr llvm::StringLiteral kEntrySymbolsAttr = "exec.entry_symbols";
 constexpr llvm::StringLiteral kGpuAttr = "exec.gpu";
 /// On an op of the tf dialect, and on its stages: it must run on the CPU.
 constexpr llvm::StringLiteral kCpuAttr = "exec.cpu";
+/// On a module: one of its nodes has asked for the GPU.
+constexpr llvm::StringLiteral kWantsGpuAttr = "exec.wants_gpu";
+/// On a function: why none of it is to use the GPU.
+constexpr llvm::StringLiteral kPassedOverAttr = "exec.passed_over";
 
 inline bool isOnGpu(mlir::Operation *op) { return op->hasAttr(kGpuAttr); }
 /// Marks `op` as being on the GPU, if `onGpu`, and returns it.

@@ -11,3 +11,13 @@ kiln_tablegen(generated Codegen/Passes.td
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 kiln_add_library(KilnCompiler MLIR ${sources} ${generated}
   LINK KilnExecDialect KilnModel KilnTFDialect)
+
+# With libdevice built in, the GPU needs only the driver.
+find_file(KILN_LIBDEVICE libdevice.10.bc
+  HINTS $ENV{CUDA_HOME} PATHS /usr/local/cuda /usr/lib/cuda /opt/cuda
+  PATH_SUFFIXES nvvm/libdevice DOC "NVIDIA's maths library, to build in")
+if(KILN_LIBDEVICE)
+  set_source_files_properties(Codegen/Gpu/Libdevice.cpp PROPERTIES
+    COMPILE_DEFINITIONS KILN_LIBDEVICE="${KILN_LIBDEVICE}"
+    OBJECT_DEPENDS ${KILN_LIBDEVICE} SKIP_PRECOMPILE_HEADERS ON)
+endif()

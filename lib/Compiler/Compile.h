@@ -28,6 +28,11 @@ struct Target {
   /// It needs an empty `cpu`.
   bool makesDrafts = false;
   Precision precision = Precision::Float32;
+  /// Whether a tuned kernel for the GPU comes with a plain one, to be tried
+  /// against.
+  bool holdsTrials = true;
+  /// Whether work that would be faster on the CPU stays there.
+  bool isGpuOptional = false;
 };
 
 /// What is known about the runs that the code is for.
@@ -104,8 +109,8 @@ std::vector<std::string> cpuNames();
 /// Describes this CPU, as far as it decides the code.
 const std::string &describeHost();
 
-/// The path of the CUDA toolkit's libdevice, or "" if there is none.
-const std::string &findLibdevice();
+/// Whether kernels for a real GPU can have maths functions.
+bool hasLibdevice();
 
 /// Whether a tensor is of the kind that folding reads, and that stays on the
 /// host.

@@ -1,6 +1,7 @@
 // The binary form of compiled models and of the cache's artifacts. An overload
 // of `fields`, in this namespace, lists a structure once for both directions.
-// Compiled models store those that are listed here, so they may not change.
+// Compiled models store those that are listed here, so a change to one needs a
+// new `kFormatVersion`.
 
 #pragma once
 
@@ -13,6 +14,10 @@
 
 namespace kiln::archive {
 
+/// Covers compiled models and runtime/Abi.h. Every release must load what
+/// earlier releases wrote.
+constexpr uint64_t kFormatVersion = 2;
+
 template <typename T, typename Kind>
 concept Is = std::same_as<std::remove_const_t<T>, Kind>;
 
@@ -20,8 +25,15 @@ void fields(auto &a, Is<TensorSpec> auto &x) { a(x.name, x.dtype, x.shape); }
 void fields(auto &a, Is<runtime::GpuKernel::Product> auto &x) {
   a(x.a, x.b, x.transposeA, x.transposeB);
 }
+void fields(auto &a, Is<runtime::Formula::Step> auto &x) { a(x.op, x.value); }
+void fields(auto &a, Is<runtime::Formula> auto &x) { a(x.steps); }
+void fields(auto &a, Is<runtime::GpuKernel::Plain> auto &x) {
+  a(x.symbol, x.threads, x.blocks, x.dtype, x.elements, x.tolerance);
+}
 void fields(auto &a, Is<runtime::GpuKernel> auto &x) {
   a(x.threads, x.numDims, x.numBuffers, x.checks, x.product);
+  if (a.version >= 2)
+    a(x.plain);
 }
 void fields(auto &a, Is<runtime::HostSite> auto &x) {
   a(x.callee, x.node, x.attributes, x.resultTypes);
@@ -65,6 +77,8 @@ public:
   }
 
   void finish() { sink(buffer.append(bytesOf(crc))); }
+
+  const uint64_t version = kFormatVersion;
 
 private:
   template <typename T> void put(const T &value) {
@@ -134,6 +148,8 @@ public:
     raw(sizeof(T)).copy(reinterpret_cast<char *>(&value), sizeof(T));
     return value;
   }
+
+  uint64_t version = kFormatVersion;
 
 private:
   /// Every item takes at least a word.

@@ -11,11 +11,8 @@
 namespace kiln::archive {
 
 using runtime::Artifact;
-using runtime::Formula;
 using runtime::Guard;
 
-void fields(auto &a, Is<Formula::Step> auto &x) { a(x.op, x.value); }
-void fields(auto &a, Is<Formula> auto &x) { a(x.steps); }
 void fields(auto &a, Is<runtime::StateShape> auto &x) {
   a(x.state.kind, x.state.container, x.state.name, x.shape);
 }

@@ -11,10 +11,10 @@ namespace {
 
 std::shared_ptr<runtime::Gpu> openHardware() {
   const runtime::cuda::Driver &driver = runtime::cuda::loadDriver();
-  if (compiler::findLibdevice().empty())
+  if (!compiler::hasLibdevice())
     throw Error(Code::Unavailable,
-                "the GPU needs the CUDA toolkit's libdevice; set CUDA_HOME "
-                "unless that is in /usr/local/cuda");
+                "this build lacks libdevice, so the GPU needs the CUDA "
+                "toolkit; set CUDA_HOME unless that is in /usr/local/cuda");
   return runtime::Gpu::open(driver);
 }
 
@@ -32,7 +32,9 @@ const sim::Simulator &simulator() {
   return *loaded;
 }
 
-std::shared_ptr<runtime::Gpu> openGpu(DeviceChoice choice) {
+std::shared_ptr<runtime::Gpu>
+openGpu(DeviceChoice choice,
+        const std::function<void(const std::string &)> &log) {
   const char *variable = std::getenv("TFKILN_GPU");
   std::string setting = variable ? variable : "";
   if (!llvm::is_contained({"", "off", "sim"}, setting))
@@ -49,6 +51,8 @@ std::shared_ptr<runtime::Gpu> openGpu(DeviceChoice choice) {
   } catch (const Error &error) {
     if (choice == DeviceChoice::Gpu || error.code() != Code::Unavailable)
       throw;
+    if (log && runtime::cuda::hasDriver())
+      log(std::string("the GPU is passed over: ") + error.what());
     return nullptr;
   }
 }

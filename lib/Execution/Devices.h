@@ -6,8 +6,11 @@
 
 namespace kiln::execution {
 
-/// The GPU that a session is to use, or null. Throws `Error`.
-std::shared_ptr<runtime::Gpu> openGpu(DeviceChoice choice);
+/// The GPU that a session is to use, or null. If there is a driver whose GPU
+/// cannot be used, `log` is told why. Throws `Error`.
+std::shared_ptr<runtime::Gpu>
+openGpu(DeviceChoice choice,
+        const std::function<void(const std::string &)> &log = {});
 
 /// Loads the simulator's library, unless that has been done. Throws `Error`.
 const sim::Simulator &simulator();

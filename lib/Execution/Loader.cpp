@@ -4,10 +4,11 @@
 #include "lib/Execution/DiskCache.h"
 #include "lib/Execution/Linker.h"
 #include "lib/Execution/State.h"
+#include "lib/Model/Digest.h"
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/Folder.h"
 #include "runtime/Draft.h"
-#include "runtime/Gpu/Gpu.h"
+#include "runtime/Gpu/Trial.h"
 #include "runtime/StopScope.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -55,6 +56,20 @@ std::shared_ptr<runtime::Draft> makeDraft(const runtime::Artifact::Code &code,
                                           std::move(optimize));
 }
 
+/// A verdict is stored for the kernel and the device, so that models share it.
+std::shared_ptr<runtime::Trial> trialOf(const std::string &symbol,
+                                        const runtime::Gpu &gpu) {
+  using runtime::Contender;
+  std::string key =
+      model::Digest().add(symbol, gpu.description()).finish() + "-verdict";
+  std::optional<Contender> verdict;
+  if (std::optional<std::string> stored = DiskCache().find(key))
+    verdict = static_cast<Contender>(stored->at(0));
+  return std::make_shared<runtime::Trial>(verdict, [key](Contender winner) {
+    DiskCache().insert(key, std::string(1, static_cast<char>(winner)));
+  });
+}
+
 /// The sizes to choose schedules for, where `shape` has unknown ones. They are
 /// coarse, so that the cache serves runs that are roughly alike, and never
 /// tiny, as code for one row would be slow on many.
@@ -95,7 +110,8 @@ runtime::Program Loader::instantiate(const runtime::Artifact &artifact,
        [&](const runtime::HostSite &site) {
          return host::bind(site, environment);
        },
-       environment.resources, gpu});
+       environment.resources, gpu,
+       [&](const std::string &symbol) { return trialOf(symbol, *gpu); }});
   for (auto [site, kernel] : llvm::zip(program.sites, artifact.image.launches))
     if (auto draft = drafts.find(artifact.image.kernels[kernel].symbol);
         draft != drafts.end())
@@ -109,6 +125,9 @@ std::shared_ptr<Variant> Loader::load(const Task &task, size_t begin,
                                       std::span<const Shape> shapes) {
   runtime::Clock::time_point start = runtime::Clock::now();
   std::shared_ptr<runtime::Gpu> gpu = task.usesGpu ? runner.gpu : nullptr;
+  // The simulator is there to run the GPU's kernels, and the tuned ones.
+  bool isHardware =
+      gpu && (!gpu->isSimulated() || std::getenv("TFKILN_SIM_AS_HARDWARE"));
   compiler::Target target{.gpu = gpu ? gpu->capability() : 0,
                           .isSimulated = gpu && gpu->isSimulated(),
                           .isSoft = task.isSoft,
@@ -116,7 +135,9 @@ std::shared_ptr<Variant> Loader::load(const Task &task, size_t begin,
                           .threads = runner.threads->size(),
                           .logsPlacement = reports.logPlacement != nullptr,
                           .makesDrafts = task.makesDrafts,
-                          .precision = task.precision};
+                          .precision = task.precision,
+                          .holdsTrials = isHardware,
+                          .isGpuOptional = isHardware && task.isGpuOptional};
   compiler::Specialization specialization{
       .state = std::bind_front(shapeHeld, std::ref(environment.resources)),
       .begin = begin};

@@ -17,7 +17,8 @@ struct Task {
   /// Whether tensor maths goes to the runner's GPU, if there is one.
   bool usesGpu = false;
   /// As in `compiler::Target`.
-  bool isSoft = true, isResident = false, makesDrafts = false;
+  bool isSoft = true, isResident = false, makesDrafts = false,
+       isGpuOptional = false;
   Precision precision = Precision::Float32;
 };
 

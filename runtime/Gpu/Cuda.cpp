@@ -36,8 +36,10 @@ const Blas *loadBlas() {
   return blas ? &*blas : nullptr;
 }
 
+void *openLibrary() { return dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL); }
+
 Driver openDriver() {
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  void *library = openLibrary();
   if (!library)
     throw Error(Code::Unavailable,
                 std::string("there is no GPU: NVIDIA's driver is missing (") +
@@ -48,6 +50,8 @@ Driver openDriver() {
 }
 
 } // namespace
+
+bool hasDriver() { return openLibrary() != nullptr; }
 
 const Driver &loadDriver() {
   static const Driver driver = openDriver();

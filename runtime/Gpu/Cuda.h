@@ -10,7 +10,8 @@ namespace kiln::runtime::cuda {
 /// Zero is success.
 using Result = int;
 using Address = unsigned long long; // NOLINT(google-runtime-int): CUdeviceptr
-/// A context, a stream, a module or a function.
+using Flags = Address;
+/// A context, a stream, a module, a function or a graph.
 using Handle = void *;
 
 constexpr Result kInvalidValue = 1, kOutOfMemory = 2, kNotInitialized = 3,
@@ -18,6 +19,7 @@ constexpr Result kInvalidValue = 1, kOutOfMemory = 2, kNotInitialized = 3,
                  kIllegalAddress = 700, kLaunchFailed = 719;
 constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;
 constexpr unsigned kNonBlockingStream = 1;
+constexpr int kThreadLocalCapture = 1;
 constexpr int kErrorLog = 5, kErrorLogBytes = 6;
 constexpr Result kBlasOutOfMemory = 3;
 
@@ -31,6 +33,8 @@ constexpr size_t kMaxBlocks = 0x7fffffff, kMaxThreads = 1024, kWarpSize = 32,
   ENTRY(cuInit, unsigned)                                                      \
   ENTRY(cuGetErrorString, Result, const char **)                               \
   ENTRY(cuDeviceGet, int *, int)                                               \
+  ENTRY(cuDeviceGetName, char *, int, int)                                     \
+  ENTRY(cuDriverGetVersion, int *)                                             \
   ENTRY(cuDeviceGetAttribute, int *, int, int)                                 \
   ENTRY(cuDevicePrimaryCtxRetain, Handle *, int)                               \
   ENTRY(cuDevicePrimaryCtxRelease_v2, int)                                     \
@@ -49,6 +53,12 @@ constexpr size_t kMaxBlocks = 0x7fffffff, kMaxThreads = 1024, kWarpSize = 32,
   ENTRY(cuModuleLoadDataEx, Handle *, const void *, unsigned, int *, void **)  \
   ENTRY(cuModuleUnload, Handle)                                                \
   ENTRY(cuModuleGetFunction, Handle *, Handle, const char *)                   \
+  ENTRY(cuStreamBeginCapture_v2, Handle, int)                                  \
+  ENTRY(cuStreamEndCapture, Handle, Handle *)                                  \
+  ENTRY(cuGraphInstantiateWithFlags, Handle *, Handle, Flags)                  \
+  ENTRY(cuGraphDestroy, Handle)                                                \
+  ENTRY(cuGraphLaunch, Handle, Handle)                                         \
+  ENTRY(cuGraphExecDestroy, Handle)                                            \
   ENTRY(cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned,        \
         unsigned, unsigned, unsigned, Handle, void **, void **)
 
@@ -74,6 +84,8 @@ struct Driver {
 };
 #undef KILN_POINTER
 
+/// Whether NVIDIA's is installed, though it may not be of use.
+bool hasDriver();
 /// NVIDIA's. Throws Unavailable, with what is missing, if it cannot be loaded.
 const Driver &loadDriver();
 

@@ -1,17 +1,17 @@
 #include "runtime/Gpu/Gpu.h"
 
-#include "kiln/Error.h"
-
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace kiln::runtime {
 namespace {
 
-constexpr size_t kStagingBytes = 8 << 20;
+/// The staging memory grows until a run's transfers fit in it.
+constexpr size_t kFirstStagingBytes = 8 << 20, kMaxStagingBytes = 128 << 20;
 /// A large upload goes in chunks, so that the host fills one part of the
 /// staging memory while the device reads another.
-constexpr size_t kChunkBytes = kStagingBytes / 4;
+constexpr size_t kChunkBytes = 2 << 20;
 constexpr int kOldestCapability = 70;
 
 cuda::Address addressOf(const void *pointer) {
@@ -37,11 +37,12 @@ void refuseAfterFork(const Birthplace &driverStart) {
 #define KILN_CALL(name, ...) check(driver.name(__VA_ARGS__), #name)
 
 /// Makes the device's context this thread's, and then restores the one that the
-/// application may have.
+/// application may have. Meanwhile the thread has the stream to itself.
 class Gpu::Current {
 public:
-  explicit Current(const Gpu &gpu) : driver(gpu.driver) {
+  explicit Current(Gpu &gpu) : driver(gpu.driver) {
     refuseAfterFork(gpu.birthplace);
+    lock = std::unique_lock(gpu.streamMutex);
     gpu.check(driver.cuCtxPushCurrent_v2(gpu.context), "cuCtxPushCurrent");
   }
   Current(const Current &) = delete;
@@ -53,12 +54,13 @@ public:
 
 private:
   const cuda::Driver &driver;
+  std::unique_lock<std::recursive_mutex> lock;
 };
 
 struct Gpu::Deleter {
   void operator()(const void *memory) const {
     std::lock_guard lock(gpu->memoryMutex);
-    gpu->spares.emplace(bytes, addressOf(memory));
+    gpu->spares[{bytes, addressOf(memory)}] = gpu->submissions;
   }
 
   std::shared_ptr<Gpu> gpu;
@@ -108,10 +110,17 @@ void Gpu::start() {
   if (computeCapability < kOldestCapability)
     throw Error(Code::Unavailable, "sm_" + std::to_string(computeCapability) +
                                        " is older than sm_70");
+  std::array<char, 256> text{};
+  int version = 0;
+  KILN_CALL(cuDeviceGetName, text.data(), text.size() - 1, device);
+  KILN_CALL(cuDriverGetVersion, &version);
+  name = std::string(text.data()) + ", driver " + std::to_string(version);
   KILN_CALL(cuDevicePrimaryCtxRetain, &context, device);
   Current current(*this);
   KILN_CALL(cuStreamCreate, &stream, cuda::kNonBlockingStream);
-  KILN_CALL(cuMemAllocHost_v2, &staging, kStagingBytes);
+  KILN_CALL(cuStreamCreate, &recorder, cuda::kNonBlockingStream);
+  KILN_CALL(cuMemAllocHost_v2, &staging, kFirstStagingBytes);
+  stagingBytes = kFirstStagingBytes;
 }
 
 /// Ignores the driver's errors: a destructor cannot report them, and the driver
@@ -124,12 +133,14 @@ Gpu::~Gpu() {
       driver.cuStreamSynchronize(stream);
     if (blasHandle)
       driver.blas()->cublasDestroy_v2(blasHandle);
-    for (auto [bytes, address] : spares)
-      driver.cuMemFree_v2(address);
+    queue.forget(nullptr);
+    for (const auto &[spare, released] : spares)
+      driver.cuMemFree_v2(spare.second);
     if (staging)
       driver.cuMemFreeHost(staging);
-    if (stream)
-      driver.cuStreamDestroy_v2(stream);
+    for (cuda::Handle each : {stream, recorder})
+      if (each)
+        driver.cuStreamDestroy_v2(each);
     driver.cuCtxPopCurrent_v2(&context);
   }
   driver.cuDevicePrimaryCtxRelease_v2(device);
@@ -160,8 +171,9 @@ std::shared_ptr<void> Gpu::allocate(size_t bytes) {
   refuseAfterFork(birthplace);
   cuda::Address address = 0;
   std::unique_lock lock(memoryMutex);
-  if (auto spare = spares.find(bytes); spare != spares.end()) {
-    address = spare->second;
+  if (auto spare = spares.lower_bound({bytes, 0});
+      spare != spares.end() && spare->first.first == bytes) {
+    address = spare->first.second;
     spares.erase(spare);
   } else {
     lock.unlock();
@@ -177,15 +189,23 @@ std::shared_ptr<void> Gpu::allocate(size_t bytes) {
           Deleter{shared_from_this(), bytes}};
 }
 
+void Gpu::freeSpares() {
+  driver.cuStreamSynchronize(stream);
+  std::lock_guard lock(memoryMutex);
+  std::erase_if(spares, [&](const auto &spare) {
+    auto [bytes, address] = spare.first;
+    if (spare.second == submissions || driver.cuMemFree_v2(address))
+      return false;
+    held -= bytes;
+    return true;
+  });
+}
+
 void Gpu::trim() {
   Current current(*this);
-  std::lock_guard lock(memoryMutex);
-  KILN_CALL(cuStreamSynchronize, stream);
-  while (!spares.empty()) {
-    auto spare = spares.extract(spares.begin());
-    held -= spare.key();
-    KILN_CALL(cuMemFree_v2, spare.mapped());
-  }
+  wait();
+  queue.forget(nullptr);
+  freeSpares();
 }
 
 size_t Gpu::heldBytes() const {
@@ -193,54 +213,120 @@ size_t Gpu::heldBytes() const {
   return held;
 }
 
-char *Gpu::reserveStaging(size_t bytes) {
-  if (stagingUsed + bytes > kStagingBytes) {
-    KILN_CALL(cuStreamSynchronize, stream);
-    stagingUsed = 0;
+void Gpu::submit() {
+  if (failure)
+    throw Error(*failure);
+  isBusy |= !queue.isEmpty();
+  try {
+    check(queue.flush(stream, recorder), "a launch");
+  } catch (const Error &error) {
+    failure = error;
+    throw;
   }
+  ++submissions;
+}
+
+void Gpu::wait() {
+  submit();
+  if (isBusy)
+    KILN_CALL(cuStreamSynchronize, stream);
+  isBusy = false;
+  stagingUsed = 0;
+}
+
+char *Gpu::reserveStaging(size_t bytes) {
+  if (stagingUsed + bytes > stagingBytes)
+    return nullptr;
   char *part = static_cast<char *>(staging) + stagingUsed;
   stagingUsed += (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  isBusy = true;
   return part;
+}
+
+void Gpu::growStaging() {
+  void *larger = nullptr;
+  if (stagingBytes == kMaxStagingBytes ||
+      driver.cuMemAllocHost_v2(&larger, 2 * stagingBytes))
+    return;
+  driver.cuMemFreeHost(std::exchange(staging, larger));
+  stagingBytes *= 2;
 }
 
 void Gpu::upload(void *destination, const void *host, size_t bytes) {
   Current current(*this);
-  std::lock_guard lock(stagingMutex);
+  submit();
   for (size_t done = 0; done < bytes; done += kChunkBytes) {
     size_t size = std::min(bytes - done, kChunkBytes);
     char *part = reserveStaging(size);
+    if (!part) {
+      wait();
+      growStaging();
+      part = reserveStaging(size);
+    }
     std::memcpy(part, static_cast<const char *>(host) + done, size);
     KILN_CALL(cuMemcpyHtoDAsync_v2, addressOf(destination) + done, part, size,
               stream);
   }
 }
 
-void Gpu::download(void *host, const void *source, size_t bytes) {
+void Gpu::download(std::span<const Download> downloads) {
   Current current(*this);
-  std::lock_guard lock(stagingMutex);
-  for (size_t done = 0; done < bytes; done += kChunkBytes) {
-    size_t size = std::min(bytes - done, kChunkBytes);
-    char *part = reserveStaging(size);
-    KILN_CALL(cuMemcpyDtoHAsync_v2, part, addressOf(source) + done, size,
-              stream);
-    KILN_CALL(cuStreamSynchronize, stream);
-    std::memcpy(static_cast<char *>(host) + done, part, size);
-    stagingUsed = 0;
-  }
+  submit();
+  std::vector<Download> arriving;
+  auto receive = [&] {
+    wait();
+    for (auto [host, part, size] : std::exchange(arriving, {}))
+      std::memcpy(host, part, size);
+  };
+  for (auto [host, source, bytes] : downloads)
+    for (size_t done = 0; done < bytes; done += kFirstStagingBytes) {
+      size_t size = std::min(bytes - done, kFirstStagingBytes);
+      char *part = reserveStaging(size);
+      if (!part) {
+        receive();
+        growStaging();
+        part = reserveStaging(size);
+      }
+      KILN_CALL(cuMemcpyDtoHAsync_v2, part, addressOf(source) + done, size,
+                stream);
+      arriving.push_back({static_cast<char *>(host) + done, part, size});
+    }
+  receive();
 }
 
 void Gpu::copy(void *destination, const void *source, size_t bytes) {
+  refuseAfterFork(birthplace);
+  std::lock_guard lock(streamMutex);
+  queue.copy(addressOf(destination), addressOf(source), bytes);
+  if (queue.isFull())
+    flush();
+}
+
+void Gpu::flush() {
   Current current(*this);
-  KILN_CALL(cuMemcpyDtoDAsync_v2, addressOf(destination), addressOf(source),
-            bytes, stream);
+  submit();
 }
 
 void Gpu::synchronize() {
   Current current(*this);
-  KILN_CALL(cuStreamSynchronize, stream);
+  wait();
 }
 
-std::shared_ptr<void> Gpu::load(const void *image, const char *name) {
+void Gpu::unload(cuda::Handle module, cuda::Handle function) {
+  if (birthplace.isInherited())
+    return;
+  try {
+    Current current(*this);
+    wait();
+    queue.forget(function);
+    driver.cuModuleUnload(module);
+  } catch (const Error &) {
+    // The device has failed, and says so to whatever uses it next.
+    return;
+  }
+}
+
+std::shared_ptr<void> Gpu::load(const void *image, const char *symbol) {
   Current current(*this);
   cuda::Handle loaded = nullptr, function = nullptr;
   std::array<char, 1024> log{};
@@ -256,39 +342,32 @@ std::shared_ptr<void> Gpu::load(const void *image, const char *name) {
     throw Error(Code::Internal,
                 std::string("the driver refuses a kernel: ") + log.data());
   check(result, "cuModuleLoadDataEx");
-  std::shared_ptr<void> module(loaded,
-                               [gpu = shared_from_this()](cuda::Handle handle) {
-                                 const cuda::Driver &driver = gpu->driver;
-                                 if (gpu->birthplace.isInherited() ||
-                                     driver.cuCtxPushCurrent_v2(gpu->context))
-                                   return;
-                                 driver.cuStreamSynchronize(gpu->stream);
-                                 driver.cuModuleUnload(handle);
-                                 driver.cuCtxPopCurrent_v2(&handle);
-                               });
-  KILN_CALL(cuModuleGetFunction, &function, loaded, name);
-  return {module, function};
+  result = driver.cuModuleGetFunction(&function, loaded, symbol);
+  std::shared_ptr<void> kernel(
+      function, [gpu = shared_from_this(), loaded](cuda::Handle handle) {
+        gpu->unload(loaded, handle);
+      });
+  check(result, "cuModuleGetFunction");
+  return kernel;
 }
 
 void Gpu::launch(void *function, int64_t blocks, int64_t threads,
-                 void **parameters) {
+                 std::span<const int64_t> parameters) {
   if (blocks > static_cast<int64_t>(cuda::kMaxBlocks))
     throw Error(Code::ResourceExhausted,
                 "a kernel needs " + std::to_string(blocks) +
                     " blocks, which is more than a GPU can launch");
   if (blocks <= 0)
     return;
-  Current current(*this);
-  check(withRoom([&] {
-          return driver.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0,
-                                       stream, parameters, nullptr);
-        }),
-        "cuLaunchKernel");
+  refuseAfterFork(birthplace);
+  std::lock_guard lock(streamMutex);
+  queue.launch(function, blocks, threads, parameters);
+  if (queue.isFull())
+    flush();
 }
 
 bool Gpu::multiply(const Product &product) {
   Current current(*this);
-  std::lock_guard lock(blasMutex);
   if (!blas) {
     // A cuBLAS that loads may still be too new for the driver, and fail here.
     const cuda::Blas *loaded = driver.blas();
@@ -305,6 +384,7 @@ bool Gpu::multiply(const Product &product) {
   }
   if (!*blas)
     return false;
+  submit();
   // cuBLAS is column-major, so it is asked for the transpose: B' times A'.
   const auto &[a, b, result, transposeA, transposeB, rows, columns, depth] =
       product;
@@ -317,6 +397,7 @@ bool Gpu::multiply(const Product &product) {
         static_cast<float *>(result), columns);
   };
   checkBlas(withRoom(call, cuda::kBlasOutOfMemory), "cublasSgemm");
+  isBusy = true;
   return true;
 }
 
@@ -336,10 +417,10 @@ void copyBytes(Gpu *to, void *destination, Gpu *from, const void *source,
   } else if (!from) {
     to->upload(destination, source, bytes);
   } else if (!to) {
-    from->download(destination, source, bytes);
+    from->download({{{destination, source, bytes}}});
   } else {
     std::shared_ptr<void> host = allocate(bytes);
-    from->download(host.get(), source, bytes);
+    from->download({{{host.get(), source, bytes}}});
     to->upload(destination, host.get(), bytes);
   }
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "kiln/Error.h"
 #include "kiln/Tensor.h"
 #include "runtime/Birthplace.h"
-#include "runtime/Gpu/Cuda.h"
+#include "runtime/Gpu/Queue.h"
 #include "runtime/Memory.h"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -14,7 +16,8 @@ namespace kiln::runtime {
 /// The first device of a driver. All work goes into one stream, so memory may
 /// be reused as soon as the host has let go of it. Thread-safe. Methods throw
 /// `Error`, and all but `download` and `synchronize` may return before the
-/// device has done the work.
+/// device has done the work. A launch that fails is thus reported by a later
+/// call, perhaps on another thread, and so by every one from then on.
 class Gpu final : public Allocator, public std::enable_shared_from_this<Gpu> {
 public:
   /// A product of row-major float32 matrices, each perhaps stored transposed.
@@ -25,13 +28,20 @@ public:
     int rows, columns, depth;
   };
 
+  struct Download {
+    void *host;
+    const void *device;
+    size_t bytes;
+  };
+
   /// The single `Gpu` of `driver`, shared for as long as anything holds it.
   /// Throws Unavailable if the driver has no device. In the child of a fork, a
   /// driver that the parent had started gives FailedPrecondition, here and in
   /// every method.
   static std::shared_ptr<Gpu> open(const cuda::Driver &driver);
 
-  explicit Gpu(const cuda::Driver &driver) : driver(driver) {}
+  explicit Gpu(const cuda::Driver &driver)
+      : driver(driver), queue(driver, [this] { freeSpares(); }) {}
   Gpu(const Gpu &) = delete;
   Gpu &operator=(const Gpu &) = delete;
   ~Gpu() override;
@@ -39,6 +49,8 @@ public:
   bool isSimulated() const { return driver.isSimulated; }
   /// The compute capability, such as 80 for sm_80.
   int capability() const { return computeCapability; }
+  /// The device's name, and the driver's version.
+  const std::string &description() const { return name; }
 
   /// Device memory, which the host cannot dereference. Once released, it is
   /// kept for reuse.
@@ -49,16 +61,18 @@ public:
   size_t heldBytes() const;
 
   void upload(void *device, const void *host, size_t bytes);
-  void download(void *host, const void *device, size_t bytes);
+  /// Waits once for them all, unless they are very large.
+  void download(std::span<const Download> downloads);
   void copy(void *destination, const void *source, size_t bytes);
+  /// Lets the device start on all that it has been given.
+  void flush();
   void synchronize();
 
-  /// Loads the module `image`, and returns its function `name`. The module
+  /// Loads the module `image`, and returns its function `symbol`. The module
   /// stays loaded while the result is held.
-  std::shared_ptr<void> load(const void *image, const char *name);
-  /// `parameters` are the addresses of the function's arguments.
+  std::shared_ptr<void> load(const void *image, const char *symbol);
   void launch(void *function, int64_t blocks, int64_t threads,
-              void **parameters);
+              std::span<const int64_t> parameters);
   /// Returns false, having done nothing, if there is no cuBLAS.
   bool multiply(const Product &product);
 
@@ -74,23 +88,39 @@ private:
   template <typename Call>
   cuda::Result withRoom(Call call,
                         cuda::Result outOfMemory = cuda::kOutOfMemory);
+  /// Frees what is kept, except what the queue may still use.
+  void freeSpares();
+  void unload(cuda::Handle module, cuda::Handle function);
+  void submit();
+  void wait();
+  /// Null if there is no room until the next `wait`.
   char *reserveStaging(size_t bytes);
+  void growStaging();
 
   const cuda::Driver &driver;
   const Birthplace birthplace;
   int device = 0, computeCapability = 0;
-  cuda::Handle context = nullptr, stream = nullptr;
+  std::string name;
+  cuda::Handle context = nullptr, stream = nullptr, recorder = nullptr;
 
   mutable std::mutex memoryMutex;
-  std::multimap<size_t, cuda::Address> spares;
+  /// By size and address, so that a run that follows another gets the same
+  /// addresses. Each has what `submissions` was when it was released.
+  std::map<std::pair<size_t, cuda::Address>, uint64_t> spares;
   size_t held = 0;
+  std::atomic<uint64_t> submissions = 0;
 
-  /// Transfers pass through pinned memory, which is used as a ring.
-  std::mutex stagingMutex;
+  /// Guards the stream, and all that follows. `Current` holds it.
+  std::recursive_mutex streamMutex;
+  Queue queue;
+  /// Whether the stream has had work since the last wait.
+  bool isBusy = false;
+  std::optional<Error> failure;
+
+  /// Transfers pass through pinned memory, which each wait empties.
   void *staging = nullptr;
-  size_t stagingUsed = 0;
+  size_t stagingBytes = 0, stagingUsed = 0;
 
-  std::mutex blasMutex;
   /// cuBLAS: absent until it is first needed, and null if it is unavailable.
   std::optional<const cuda::Blas *> blas;
   cuda::Handle blasHandle = nullptr;

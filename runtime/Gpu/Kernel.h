@@ -2,6 +2,9 @@
 
 #pragma once
 
+#include "kiln/DType.h"
+#include "runtime/Formula.h"
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,6 +27,8 @@ struct GpuFailure {
   int64_t details[kMaxDetails]; // NOLINT(*-c-arrays): kernels know the layout.
 };
 
+class Trial;
+
 struct GpuKernel {
   /// The kernel is only a float32 matrix product of two of its buffers into the
   /// last. Rows, columns and depth follow the dimensions that it is launched
@@ -33,12 +38,29 @@ struct GpuKernel {
     bool transposeA, transposeB;
   };
 
+  /// The same kernel with a plain schedule. It needs no scratch memory, and
+  /// only writes the last of its buffers. Formulas are in its dimensions.
+  struct Plain {
+    std::string symbol;
+    int64_t threads;
+    Formula blocks;
+    /// The result, and by how much of its largest element the two may differ.
+    DType dtype;
+    Formula elements;
+    double tolerance;
+    std::shared_ptr<void> function = {};
+  };
+
+  /// Null if it has lost its trial before.
   std::shared_ptr<void> function;
   int64_t threads;
   size_t numDims, numBuffers;
   /// The message of each check.
   std::vector<std::string> checks;
   std::optional<Product> product;
+  /// If its schedule is a tuned one, which must first stand trial.
+  std::optional<Plain> plain;
+  std::shared_ptr<Trial> trial;
 };
 
 } // namespace kiln::runtime

@@ -1,8 +1,11 @@
 #include "runtime/Gpu/Launcher.h"
 
+#include "runtime/Gpu/Trial.h"
 #include "runtime/Message.h"
 
+#include <bit>
 #include <climits>
+#include <utility>
 
 namespace kiln::runtime {
 
@@ -25,8 +28,6 @@ bool Launcher::multiply(const GpuKernel &kernel, void *const *buffers,
 void Launcher::launch(int64_t site, void *const *buffers, const int64_t *dims,
                       int64_t blocks, void *scratch) {
   const GpuKernel &kernel = *program.sites[site].gpuKernel;
-  if (multiply(kernel, buffers, dims))
-    return;
   if (!kernel.checks.empty() && !failure) {
     std::shared_ptr<void> fresh =
         program.gpu->allocate(sizeClass(sizeof(GpuFailure)));
@@ -36,22 +37,39 @@ void Launcher::launch(int64_t site, void *const *buffers, const int64_t *dims,
   }
   isUnsettled |= !kernel.checks.empty();
 
-  void *record = failure.get();
-  int64_t ticket = site + 1;
-  std::vector<void *> parameters{static_cast<void *>(&record), &ticket,
-                                 static_cast<void *>(&scratch)};
-  for (size_t i = 0; i < kernel.numDims; ++i)
-    parameters.push_back(const_cast<int64_t *>(dims + i));
+  parameters = {std::bit_cast<int64_t>(failure.get()), site + 1,
+                std::bit_cast<int64_t>(scratch)};
+  parameters.insert(parameters.end(), dims, dims + kernel.numDims);
   for (size_t i = 0; i < kernel.numBuffers; ++i)
-    parameters.push_back(static_cast<void *>(const_cast<void **>(buffers + i)));
-  program.gpu->launch(kernel.function.get(), blocks, kernel.threads,
-                      parameters.data());
+    parameters.push_back(std::bit_cast<int64_t>(buffers[i]));
+  Gpu &gpu = *program.gpu;
+  std::span sizes(dims, kernel.numDims);
+  auto start = [&](Contender contender) {
+    if (contender == Contender::Library)
+      return multiply(kernel, buffers, dims);
+    if (contender == Contender::Plain && kernel.plain)
+      gpu.launch(kernel.plain->function.get(),
+                 kernel.plain->blocks.evaluate(sizes), kernel.plain->threads,
+                 parameters);
+    else
+      gpu.launch(kernel.function.get(), blocks, kernel.threads, parameters);
+    return true;
+  };
+  Contender chosen =
+      kernel.plain
+          ? kernel.trial->choose(
+                gpu, *kernel.plain, buffers[kernel.numBuffers - 1],
+                kernel.plain->elements.evaluate(sizes), std::ref(start))
+          : Contender::Library;
+  if (!start(chosen))
+    start(Contender::Plain);
 }
 
-void Launcher::readFailure() {
-  isUnsettled = false;
+void Launcher::download(void *host, const void *device, size_t bytes) {
   GpuFailure found{};
-  program.gpu->download(&found, failure.get(), sizeof(found));
+  size_t failureBytes = std::exchange(isUnsettled, false) ? sizeof(found) : 0;
+  program.gpu->download(
+      {{{&found, failure.get(), failureBytes}, {host, device, bytes}}});
   if (!found.ticket)
     return;
   failure.reset();

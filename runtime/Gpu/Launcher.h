@@ -18,18 +18,20 @@ public:
   /// may leave the device or change a variable before this has been called.
   void settle() {
     if (isUnsettled)
-      readFailure();
+      download(nullptr, nullptr, 0);
   }
+  /// Copies bytes to the host and settles, with one wait for both.
+  void download(void *host, const void *device, size_t bytes);
 
 private:
   bool multiply(const GpuKernel &kernel, void *const *buffers,
                 const int64_t *dims);
-  void readFailure();
 
   const Program &program;
   /// A `GpuFailure`.
   std::shared_ptr<void> failure;
   bool isUnsettled = false;
+  std::vector<int64_t> parameters;
 };
 
 } // namespace kiln::runtime

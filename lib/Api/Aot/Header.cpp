@@ -3,6 +3,7 @@
 
 #include "lib/Api/Aot/Header.h"
 
+#include "lib/Execution/Archive.h"
 #include "lib/Model/Model.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -94,8 +95,8 @@ std::string headerFor(const compiled::Manifest &manifest,
           : "";
   auto inputs = llvm::map_to_vector<4>(
       manifest.inputs, std::mem_fn(&compiled::Manifest::Input::spec));
-  return llvm::formatv(kTemplate, compiled::kFormatVersion, prefix,
-                       manifest.cpu, gpu, enumOf(prefix + "_INPUT_", inputs),
+  return llvm::formatv(kTemplate, archive::kFormatVersion, prefix, manifest.cpu,
+                       gpu, enumOf(prefix + "_INPUT_", inputs),
                        enumOf(prefix + "_OUTPUT_", manifest.outputs));
 }
 

@@ -113,6 +113,7 @@ void Executor::withRunContext(
       closing, thisThread().cancellation, [&](std::stop_token token) {
         runtime::RunContext context = runner.begin(std::move(token));
         context.allocator = &heap;
+        context.runsAhead = true;
         action(context);
       });
 }

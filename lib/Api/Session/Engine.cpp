@@ -18,8 +18,8 @@ Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
                const std::stop_token &cancellation)
     : runner(shared.threads ? shared.threads
                             : runtime::Runner::startThreads(options.threads),
-             execution::openGpu(options.device), std::move(shared.resources),
-             options.timeout),
+             execution::openGpu(options.device, options.logPlacement),
+             std::move(shared.resources), options.timeout),
       source(origin, options.model),
       loader(
           runner,
@@ -28,6 +28,7 @@ Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
       plans(loader, options.maxPrograms), policy(options.shapes),
       isSoft(options.allowSoftPlacement.value_or(
           std::holds_alternative<std::string>(origin))),
+      isGpuOptional(options.device == DeviceChoice::Default),
       precision(options.precision) {
   if (options.maxPrograms < 1)
     throw Error(Code::InvalidArgument, "maxPrograms must be at least one");
@@ -63,6 +64,7 @@ std::shared_ptr<Plan> Engine::planFor(const Feeds &feeds,
                          .policy = policy,
                          .usesGpu = true,
                          .isSoft = isSoft,
+                         .isGpuOptional = isGpuOptional,
                          .precision = precision};
     for (const auto &[name, value] : feeds)
       task.request.feeds.push_back(model()->describeInput(name));

@@ -47,7 +47,7 @@ private:
   execution::Loader loader;
   execution::PlanCache plans;
   const ShapePolicy policy;
-  const bool isSoft;
+  const bool isSoft, isGpuOptional;
   const Precision precision;
   Milliseconds loadTime{};
 };

@@ -1,6 +1,7 @@
 #include "lib/Api/Session/Profile.h"
 
 #include "lib/Execution/Devices.h"
+#include "runtime/Gpu/Trial.h"
 #include "runtime/Program.h"
 
 namespace kiln::session {
@@ -10,6 +11,16 @@ const char *nameOf(sim::Event::Kind kind) {
   constexpr std::array kNames{"(kernel)", "(upload)", "(download)",
                               "(copy)",   "(graph)",  "(wait)"};
   return kNames[kind];
+}
+
+/// With the verdict of its trial, if it has had one.
+std::string nameOf(const runtime::LaunchSite &site) {
+  constexpr std::array kVerdicts{" (plain)", " (tuned)", " (cuBLAS)"};
+  std::optional<runtime::Contender> verdict =
+      site.gpuKernel && site.gpuKernel->trial ? site.gpuKernel->trial->verdict()
+                                              : std::nullopt;
+  return site.kernelName +
+         (verdict ? kVerdicts[static_cast<size_t>(*verdict)] : "");
 }
 
 } // namespace
@@ -37,8 +48,8 @@ std::vector<Tensor> runProfiled(const std::function<std::vector<Tensor>()> &run,
                          .estimate = event->estimate});
   };
   for (const auto &[site, start, end, flops, bytes] : records) {
-    KernelLaunch launch{site->kernelName, site->nodes, start - origin,
-                        end - start,      flops,       bytes};
+    KernelLaunch launch{nameOf(*site), site->nodes, start - origin,
+                        end - start,   flops,       bytes};
     if (site->gpuKernel) {
       addOtherEvents(launch.start);
       if (event != events.end())

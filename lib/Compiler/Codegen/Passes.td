@@ -57,8 +57,9 @@ def PackOperandsPass : CpuPass<"cpu-pack-operands"> {
     copy, and records the tile's rows and vectors in `cpu.tile`.
 
     Invariant operands of known size are packed, since their copy is hoisted.
-    Others are packed only if they are strided and read often enough to repay
-    the copy. A padded or gathered operand is never packed, and a stage that
+    Those of a single row, and those that several products share, get narrow
+    panels. Others are packed only if they are read often enough to repay the
+    copy. A padded or gathered operand is never packed, and a stage that
     already has a `cpu.tile` is left alone.
 
     For AVX2, the `tensor<32x60xf32>` weights of a product of 12 rows become a
@@ -104,6 +105,42 @@ def LowerToLlvmPass : Pass<"lower-to-llvm", "::mlir::ModuleOp"> {
                            "::mlir::vector::VectorDialect"];
 }
 
+def WeighGpuPass : Pass<"gpu-weigh", "::mlir::ModuleOp"> {
+  let summary = "Keeps a function on the CPU if the GPU would be slower";
+  let description = [{
+    Runs on fused stages, before `exec-place`. It estimates a run on each device,
+    with the transfers and the launches, and gives the function the attribute
+    `exec.passed_over` if the CPU wins. Where sizes are unknown, it must also win
+    at 64 times what is typical. A module in which a node asks for the GPU is
+    left alone.
+  }];
+  let options = [Option<"workers", "workers", "int64_t", "1",
+                        "How many threads the CPU has">];
+}
+
+def TuneGpuPass : Pass<"gpu-tune", "::mlir::ModuleOp"> {
+  let summary = "Chooses tiles, tensor cores and split sums for the GPU's kernels";
+  let description = [{
+    Runs on outlined kernels. It gives a `gpu.tuning` to each map that is a
+    product with float32 sums, or a reduction with too few results to fill the
+    device. A map that already has one is left alone.
+
+    | Field | Means |
+    |---|---|
+    | `tile` | A block's rows and columns, the depth of one round, and the warps that share that depth. Each is a power of two |
+    | `math` | `"fma"`, or for tensor cores `"3xtf32"`, `"tf32"`, `"f16"`, `"f16k8"` (sm_75) or `"bf16"` |
+    | `async` | Operands that are only loads are copied with `cp.async` |
+    | `team` | For a reduction, in place of those: the threads of a block that share each result |
+    | `splits` | The most blocks that share each result |
+
+    For example: `{async, math = "3xtf32", splits = 4, tile = array<i64: 32, 32, 64, 4>}`.
+  }];
+  let options = [Option<"capability", "sm", "int", "80",
+                        "The compute capability, such as 90 for sm_90">,
+                 Option<"precision", "precision", "std::string", "\"f32\"",
+                        "f32, tf32, bf16 or int8">];
+}
+
 def EmitGpuPass : Pass<"gpu-emit", "::mlir::ModuleOp"> {
   let summary = "Leaves only the GPU's kernels, as functions of NVVM and scalar ops";
   let description = [{
@@ -130,8 +167,7 @@ def PrintPtxPass : Pass<"gpu-print-ptx", "::mlir::ModuleOp"> {
     newest of sm_70, sm_75, sm_80 and sm_90 that `sm` allows. Float32 denormals
     flush to zero, unless the module uses float16.
 
-    Kernels that call maths functions need libdevice, from the CUDA toolkit in
-    `$CUDA_HOME` or else in a usual place such as `/usr/local/cuda`.
+    Kernels that call maths functions need [libdevice](gpu.md#what-it-needs).
   }];
   let options = [Option<"capability", "sm", "int", "80",
                         "The compute capability, such as 90 for sm_90">];

@@ -38,9 +38,10 @@ void Attempt::dump(Phase reached) const {
 
 std::optional<Error> Attempt::advanceTo(Phase last) {
   PipelineOptions options{
-      target.gpu != 0,   target.isSoft,
-      target.isResident, target.cpu.empty() ? "host" : target.cpu,
-      target.threads,    target.precision};
+      target.gpu,          target.isSoft,
+      target.isResident,   target.cpu.empty() ? "host" : target.cpu,
+      target.threads,      target.precision,
+      target.isGpuOptional};
   while (phase < last) {
     Phase next = workspace.dump ? after(phase) : last;
     if (std::optional<Error> error = advance(module(), phase, next, options))

@@ -1,7 +1,7 @@
 #include "lib/Compiler/Compile.h"
 
 #include "lib/Compiler/Codegen/Common/Target.h"
-#include "lib/Compiler/Codegen/Gpu/Ptx.h"
+#include "lib/Compiler/Codegen/Gpu/Libdevice.h"
 #include "lib/Compiler/Driver/Attempt.h"
 #include "lib/Compiler/Objects/Emission.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
@@ -59,9 +59,10 @@ std::string keyOf(const model::Fingerprint &fingerprint,
   digest.add(fingerprint.digest, specialization.begin, specialization.isFinal,
              target.cpu, target.gpu, target.isSimulated, target.isSoft,
              target.isResident, target.threads, target.logsPlacement,
-             target.makesDrafts, target.precision);
+             target.makesDrafts, target.precision, target.holdsTrials,
+             target.isGpuOptional);
   if (target.gpu && !target.isSimulated)
-    digest.add(findLibdevice());
+    digest.add(codegen::gpu::libdevice().size());
   for (const auto &[example, shape, isConstant, typical] : specialization.feeds)
     digest.add(example->dtype(), shape, isConstant, typical);
   return digest.finish();
@@ -83,7 +84,7 @@ const std::string &describeHost() {
   return description;
 }
 
-const std::string &findLibdevice() { return codegen::gpu::findLibdevice(); }
+bool hasLibdevice() { return !codegen::gpu::libdevice().empty(); }
 
 bool isShapeLike(const Tensor &tensor) {
   return transforms::isShapeLike(tensor.dtype(), tensor.size());

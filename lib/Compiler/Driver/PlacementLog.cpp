@@ -62,12 +62,16 @@ std::vector<std::string> PlacementLog::lines(ModuleOp module) const {
             launch && exec::isOnGpu(kernels.lookup(launch.getKernel()));
   });
   std::vector<std::string> lines;
-  lines.reserve(nodes.size());
+  auto reason =
+      import::entryOf(module)->getAttrOfType<StringAttr>(exec::kPassedOverAttr);
+  if (reason)
+    lines.push_back("the GPU is passed over: " + reason.str());
   for (const auto &[name, type, mustUseCpu] : nodes)
-    lines.push_back((name + Twine(": (") + type + "): " +
-                     nameOfDevice(!mustUseCpu && (!onGpu.contains(name) ||
-                                                  onGpu.lookup(name))))
-                        .str());
+    lines.push_back(
+        (name + Twine(": (") + type + "): " +
+         nameOfDevice(!reason && !mustUseCpu &&
+                      (!onGpu.contains(name) || onGpu.lookup(name))))
+            .str());
   import::entryOf(module).walk([&](exec::TransferOp transfer) {
     lines.push_back("transfer: " + describe(transfer) + " to " +
                     nameOfDevice(transfer.getToGpu()));

@@ -4,8 +4,9 @@
 #include "lib/Compiler/Objects/Emission.h"
 
 #include "dialects/tf/Nodes.h"
+#include "dialects/tf/TF.h"
 #include "lib/Compiler/Codegen/Common/KernelNeeds.h"
-#include "lib/Compiler/Codegen/Gpu/Ptx.h"
+#include "lib/Compiler/Codegen/Gpu/Libdevice.h"
 #include "lib/Compiler/Codegen/Gpu/Schedule.h"
 #include "lib/Compiler/Codegen/Host/HostEmitter.h"
 #include "lib/Compiler/Import/Constants.h"
@@ -37,7 +38,8 @@ struct Unit {
         kind != GpuKernel ? machine.cpu
         : machine.isSimulated
             ? "simulator" + std::to_string(machine.gpu)
-            : std::to_string(machine.gpu) + codegen::gpu::findLibdevice();
+            : std::to_string(machine.gpu) + " " +
+                  std::to_string(codegen::gpu::libdevice().size());
     key = model::Digest().add(target, source).finish();
   }
 
@@ -129,6 +131,36 @@ runtime::ProgramImage::Kernel describe(exec::KernelOp kernel,
               llvm::hasSingleElement(kernel.getOps<prim::LoopsOp>())};
 }
 
+/// How far a tuned kernel may be from the plain one, as a share of its largest
+/// element. A wrong layout is off by far more.
+double toleranceOf(const codegen::gpu::Tuning &tuning, DType result) {
+  using codegen::gpu::Math;
+  bool isRough = tuning.math == Math::Tf32 || tuning.math == Math::BFloat16 ||
+                 sizeOf(result) < sizeof(float);
+  return isRough ? 2e-2 : 1e-4;
+}
+
+/// If `kernel` is tuned, describes its plain form in `tuned` and returns that.
+std::optional<Unit> addPlainForm(exec::KernelOp kernel, const Machine &machine,
+                                 runtime::GpuKernel &tuned) {
+  OwningOpRef<exec::KernelOp> plain = kernel.clone();
+  prim::LoopsOp stage = *plain->getOps<prim::LoopsOp>().begin();
+  std::optional<codegen::gpu::Tuning> tuning = codegen::gpu::Tuning::of(stage);
+  std::optional<DType> dtype = tf::dtypeOf(stage->getResult(0).getType());
+  if (!tuning || !dtype || kernel.getRows())
+    return std::nullopt;
+  stage->removeAttr(codegen::gpu::kTuningAttr);
+  Unit unit = kernelUnit(*plain, machine, /*isDraft=*/false);
+  codegen::gpu::Launch launch(*plain);
+  tuned.plain = {unit.symbol(),
+                 launch.kernel.threads,
+                 toFormula(launch.blocks),
+                 *dtype,
+                 toFormula(product(stage.getExtents())),
+                 toleranceOf(*tuning, *dtype)};
+  return unit;
+}
+
 /// A weight stays where the model has it. Any other constant is copied, since
 /// the module's context may serve again.
 void addConstants(ArrayRef<Attribute> constants,
@@ -189,6 +221,10 @@ void emit(ModuleOp module, const Target &target, const Workspace &workspace,
     artifact.work.push_back({toFormula(codegen::flopsOf(kernel)),
                              toFormula(codegen::trafficOf(kernel)),
                              kernel.getNumDims()});
+    if (auto &onGpu = image.kernels.back().gpu; onGpu && target.holdsTrials)
+      if (std::optional<Unit> plain = addPlainForm(kernel, machine, *onGpu);
+          plain && keys.insert(plain->key).second)
+        units.push_back(std::move(*plain));
     if (keys.insert(unit.key).second)
       units.push_back(std::move(unit));
   }

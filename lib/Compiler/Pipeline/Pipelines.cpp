@@ -28,7 +28,7 @@ void addPhase(OpPassManager &passes, Phase phase,
     passes.addPass(transforms::createPromoteArraysPass());
     passes.addPass(transforms::createResolveVariablesPass());
     passes.addPass(
-        transforms::createPlaceOpsPass({options.usesGpu, options.isSoft}));
+        transforms::createPlaceOpsPass({options.gpu != 0, options.isSoft}));
     break;
   case Phase::Decomposed:
     passes.addPass(lowering::createDecomposePass());
@@ -38,7 +38,9 @@ void addPhase(OpPassManager &passes, Phase phase,
     passes.addPass(transforms::createHoistFromLoopsPass());
     passes.addPass(transforms::createFusePass());
     passes.addPass(transforms::createBatchStepsPass());
-    if (options.usesGpu)
+    if (options.gpu && options.isGpuOptional)
+      passes.addPass(codegen::createWeighGpuPass({options.threads}));
+    if (options.gpu)
       passes.addPass(transforms::createPlaceStagesPass({options.isResident}));
     break;
   case Phase::Outlined:
@@ -51,6 +53,9 @@ void addPhase(OpPassManager &passes, Phase phase,
     passes.addPass(transforms::createHoistFromLoopsPass());
     passes.addPass(transforms::createHoistInvariantsPass());
     passes.addPass(transforms::createOutlineKernelsPass());
+    if (options.gpu)
+      passes.addPass(codegen::createTuneGpuPass(
+          {options.gpu, std::string(nameOf(options.precision))}));
     break;
   case Phase::Planned:
     passes.addPass(transforms::createPlanMemoryPass());
@@ -60,10 +65,12 @@ void addPhase(OpPassManager &passes, Phase phase,
 
 struct DeviceFlags : PassPipelineOptions<DeviceFlags> {
   PipelineOptions options() const {
-    return {.usesGpu = gpu, .isa = isa, .precision = precision};
+    return {.gpu = gpu ? sm.getValue() : 0, .isa = isa, .precision = precision};
   }
 
   Option<bool> gpu{*this, "gpu", llvm::cl::desc("Compile for a GPU")};
+  Option<int> sm{*this, "sm", llvm::cl::desc("The GPU's compute capability"),
+                 llvm::cl::init(80)};
   Option<std::string> isa{*this, "isa", llvm::cl::init("host"),
                           llvm::cl::desc("As for tf-compile's --cpu")};
   Option<Precision> precision{
@@ -73,11 +80,6 @@ struct DeviceFlags : PassPipelineOptions<DeviceFlags> {
                        clEnumValN(Precision::TensorFloat32, "tf32", ""),
                        clEnumValN(Precision::BFloat16, "bf16", ""),
                        clEnumValN(Precision::Int8, "int8", ""))};
-};
-
-struct PtxFlags : PassPipelineOptions<PtxFlags> {
-  Option<int> sm{*this, "sm", llvm::cl::desc("The compute capability"),
-                 llvm::cl::init(80)};
 };
 
 void registerPipeline(StringRef name, StringRef description, Phase last) {
@@ -94,8 +96,9 @@ void addVectorPasses(OpPassManager &passes, const DeviceFlags &flags) {
   passes.addPass(codegen::createEmitCpuPass({flags.isa}));
 }
 
-void addNvvmPasses(OpPassManager &passes) {
-  addPhases(passes, Phase::Imported, Phase::Outlined, {.usesGpu = true});
+void addNvvmPasses(OpPassManager &passes, const DeviceFlags &flags) {
+  addPhases(passes, Phase::Imported, Phase::Outlined,
+            {.gpu = flags.sm, .precision = flags.precision});
   passes.addPass(codegen::createEmitGpuPass());
 }
 
@@ -147,12 +150,12 @@ void registerPasses() {
         addVectorPasses(passes, flags);
         passes.addPass(codegen::createLowerToLlvmPass());
       });
-  PassPipelineRegistration<>("to-nvvm", "Stops at the GPU's kernels",
-                             addNvvmPasses);
-  PassPipelineRegistration<PtxFlags>(
+  PassPipelineRegistration<DeviceFlags>("to-nvvm", "Stops at the GPU's kernels",
+                                        addNvvmPasses);
+  PassPipelineRegistration<DeviceFlags>(
       "to-ptx", "Prints the PTX of the GPU's kernels",
-      [](OpPassManager &passes, const PtxFlags &flags) {
-        addNvvmPasses(passes);
+      [](OpPassManager &passes, const DeviceFlags &flags) {
+        addNvvmPasses(passes, flags);
         passes.addPass(codegen::createLowerToLlvmPass({.approximates = false}));
         passes.addPass(codegen::createPrintPtxPass({flags.sm}));
       });

@@ -32,8 +32,8 @@ constexpr Phase after(Phase phase) {
 llvm::StringRef nameOf(Phase phase);
 
 struct PipelineOptions {
-  /// Whether tensor maths goes to a GPU.
-  bool usesGpu = false;
+  /// The compute capability of the GPU that tensor maths goes to, or zero.
+  int gpu = 0;
   /// Whether an op that cannot have the device that it asks for gets another.
   bool isSoft = true;
   /// Whether arguments and results may be in the memory of the GPU.
@@ -43,6 +43,8 @@ struct PipelineOptions {
   /// How many to balance the work for. The code is right for any number.
   int threads = 1;
   Precision precision = Precision::Float32;
+  /// Whether work that would be faster on the CPU stays there.
+  bool isGpuOptional = false;
 };
 
 /// Adds the passes that take a module from one phase to a later one.

@@ -38,10 +38,10 @@ Manifest decode(std::string_view bytes,
     throw Error(Code::InvalidArgument, "tf-compile did not write this file");
   Reader reader(bytes, owner);
   reader.raw(kMagic.size());
-  if (auto version = reader.number<uint64_t>();
-      !version || version > kFormatVersion)
+  reader.version = reader.number<uint64_t>();
+  if (!reader.version || reader.version > kFormatVersion)
     throw Error(Code::FailedPrecondition,
-                "it has format version " + std::to_string(version) +
+                "it has format version " + std::to_string(reader.version) +
                     ", but this runtime reads versions up to " +
                     std::to_string(kFormatVersion) +
                     "; use the runtime that came with it, or compile it again");

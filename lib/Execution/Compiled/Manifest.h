@@ -8,10 +8,6 @@
 
 namespace kiln::compiled {
 
-/// Covers the file and runtime/Abi.h. Every release must load what earlier
-/// releases wrote.
-constexpr uint32_t kFormatVersion = 2;
-
 constexpr const char *kLibraryFile = "libmodel.so";
 constexpr const char *kWeightsFile = "model.weights";
 /// A string in the library, which equals the manifest's `build`.

@@ -62,8 +62,8 @@ struct Block {
   }
   bool releaseWarp(std::span<Thread> warp);
   bool releaseBlock();
-  void runTogether(const Kernel &kernel, void **parameters);
-  void run(const Kernel &kernel, void **parameters);
+  void runTogether(const Kernel &kernel, const int64_t *parameters);
+  void run(const Kernel &kernel, const int64_t *parameters);
 
   const DeviceMemory *memory = nullptr;
   Meter *meter = nullptr;
@@ -120,7 +120,7 @@ bool Block::releaseBlock() {
   return released;
 }
 
-void Block::runTogether(const Kernel &kernel, void **parameters) {
+void Block::runTogether(const Kernel &kernel, const int64_t *parameters) {
   constexpr size_t kStackBytes = (size_t{64} << 10) + 64;
   static boost::context::pooled_fixedsize_stack stacks(kStackBytes);
   for (Thread &each : threads) {
@@ -148,7 +148,7 @@ void Block::runTogether(const Kernel &kernel, void **parameters) {
   } while (releaseBlock());
 }
 
-void Block::run(const Kernel &kernel, void **parameters) {
+void Block::run(const Kernel &kernel, const int64_t *parameters) {
   shared.beginBlock(kernel.needs.sharedBytes);
   if (kernel.needs.synchronizes)
     runTogether(kernel, parameters);
@@ -285,7 +285,7 @@ void multiplyMatrices(MatrixForm form, Fragments *own) {
 } // namespace
 
 std::optional<Fault> runGrid(const Kernel &kernel, unsigned blocks,
-                             unsigned threads, void **parameters,
+                             unsigned threads, const int64_t *parameters,
                              const DeviceMemory &memory, BlockCounts *counts) {
   constexpr unsigned kSamples = 8;
   // An odd spacing does not keep meeting the same place in a small grid.

@@ -13,7 +13,7 @@
 namespace kiln::sim {
 
 struct Kernel {
-  void (*entry)(void **parameters);
+  void (*entry)(const int64_t *parameters);
   Needs needs;
 };
 
@@ -24,7 +24,7 @@ struct Fault {
 
 /// If `counts` is not null, it is set from a sample of the blocks.
 std::optional<Fault> runGrid(const Kernel &kernel, unsigned blocks,
-                             unsigned threads, void **parameters,
+                             unsigned threads, const int64_t *parameters,
                              const DeviceMemory &memory, BlockCounts *counts);
 
 /// The functions that retargeted code calls, by their symbols.

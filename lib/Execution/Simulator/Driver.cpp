@@ -19,6 +19,14 @@ struct Module {
   std::list<Kernel> kernels;
 };
 
+/// The steps of a graph.
+using Graph = std::vector<std::function<Result()>>;
+
+/// Work runs at once, unless it is being captured.
+struct Stream {
+  std::unique_ptr<Graph> capture;
+};
+
 struct Device {
   std::mutex mutex;
   DeviceMemory memory;
@@ -45,6 +53,16 @@ template <typename Action> Result inContext(Action action) {
     return fail(kInvalidContext, "this thread has no context");
   std::lock_guard lock(device.mutex);
   return action();
+}
+
+Result enqueue(Handle handle, std::function<Result()> step) {
+  auto *stream = static_cast<Stream *>(handle);
+  return inContext([&] {
+    if (!stream->capture)
+      return step();
+    stream->capture->push_back(std::move(step));
+    return 0;
+  });
 }
 
 template <typename... Ignored> Result doNothing(Ignored...) {
@@ -101,7 +119,7 @@ Result findFunction(Handle *handle, Handle loaded, const char *name) {
     if (entry == symbols.end() || needs == symbols.end())
       return fail(kNotFound, std::string("there is no kernel ") + name);
     *handle = &module.kernels.emplace_back(
-        Kernel{reinterpret_cast<void (*)(void **)>(entry->second),
+        Kernel{reinterpret_cast<void (*)(const int64_t *)>(entry->second),
                *static_cast<const Needs *>(needs->second)});
     return 0;
   });
@@ -109,22 +127,25 @@ Result findFunction(Handle *handle, Handle loaded, const char *name) {
 
 Result launch(Handle function, unsigned blocks, unsigned gridY, unsigned gridZ,
               unsigned threads, unsigned blockY, unsigned blockZ,
-              unsigned dynamicSharedBytes, Handle, void **parameters,
+              unsigned dynamicSharedBytes, Handle stream, void **parameters,
               void **extra) {
-  return inContext([&] {
-    const auto &kernel = *static_cast<const Kernel *>(function);
-    if (gridY * gridZ * blockY * blockZ != 1 || dynamicSharedBytes || extra)
-      return fail(
-          kInvalidValue,
-          "the simulator launches only along x, with static shared memory");
-    if (!blocks || blocks > kMaxBlocks || !threads ||
-        threads > std::min<size_t>(kMaxThreads, kernel.needs.maxThreads) ||
-        kernel.needs.sharedBytes > kMaxSharedBytes ||
-        kernel.needs.parameterBytes > kMaxParameterBytes)
-      return fail(kInvalidValue, "the launch is beyond the limits of a GPU");
+  const auto &kernel = *static_cast<const Kernel *>(function);
+  if (gridY * gridZ * blockY * blockZ != 1 || dynamicSharedBytes || extra)
+    return fail(
+        kInvalidValue,
+        "the simulator launches only along x, with static shared memory");
+  if (!blocks || blocks > kMaxBlocks || !threads ||
+      threads > std::min<size_t>(kMaxThreads, kernel.needs.maxThreads) ||
+      kernel.needs.sharedBytes > kMaxSharedBytes ||
+      kernel.needs.parameterBytes > kMaxParameterBytes)
+    return fail(kInvalidValue, "the launch is beyond the limits of a GPU");
+  std::vector<int64_t> words(kernel.needs.parameterBytes / sizeof(int64_t));
+  for (size_t i = 0; i < words.size(); ++i)
+    std::memcpy(&words[i], parameters[i], sizeof(int64_t));
+  return enqueue(stream, [&kernel, blocks, threads, words] {
     BlockCounts counts;
     std::optional<Fault> fault =
-        runGrid(kernel, blocks, threads, parameters, device.memory,
+        runGrid(kernel, blocks, threads, words.data(), device.memory,
                 timeline ? &counts : nullptr);
     if (timeline)
       timeline->launch(kernel.needs, blocks, threads, counts);
@@ -219,10 +240,50 @@ void addMemoryCalls(Driver &driver) {
     });
   };
   driver.cuMemcpyDtoDAsync_v2 = [](Address to, Address from, size_t bytes,
-                                   Handle) {
-    return inContext([&] {
+                                   Handle stream) {
+    return enqueue(stream, [=] {
       return copy(Event::Copy, device.memory.find(to, bytes),
                   device.memory.find(from, bytes), bytes);
+    });
+  };
+}
+
+void addStreamCalls(Driver &driver) {
+  driver.cuStreamCreate = [](Handle *stream, unsigned) {
+    return *stream = new Stream, 0;
+  };
+  driver.cuStreamDestroy_v2 = [](Handle stream) {
+    return delete static_cast<Stream *>(stream), 0;
+  };
+  driver.cuStreamSynchronize = [](Handle) {
+    if (timeline)
+      timeline->wait();
+    return doNothing();
+  };
+  driver.cuStreamBeginCapture_v2 = [](Handle stream, int) {
+    static_cast<Stream *>(stream)->capture = std::make_unique<Graph>();
+    return doNothing();
+  };
+  driver.cuStreamEndCapture = [](Handle stream, Handle *graph) {
+    *graph = static_cast<Stream *>(stream)->capture.release();
+    return doNothing();
+  };
+  driver.cuGraphInstantiateWithFlags = [](Handle *copy, Handle graph, Flags) {
+    return *copy = new Graph(*static_cast<Graph *>(graph)), 0;
+  };
+  driver.cuGraphDestroy = driver.cuGraphExecDestroy = [](Handle graph) {
+    return delete static_cast<Graph *>(graph), 0;
+  };
+  driver.cuGraphLaunch = [](Handle graph, Handle) {
+    return inContext([&] {
+      if (timeline)
+        timeline->beginGraph();
+      Result result = 0;
+      for (const auto &step : *static_cast<Graph *>(graph))
+        result = result ? result : step();
+      if (timeline)
+        timeline->endGraph();
+      return result;
     });
   };
 }
@@ -234,6 +295,10 @@ Driver makeDriver() {
     return *text = lastError.c_str(), 0;
   };
   driver.cuDeviceGet = [](int *number, int) { return *number = 0; };
+  driver.cuDeviceGetName = [](char *name, int size, int) {
+    return std::snprintf(name, size, "simulator"), 0;
+  };
+  driver.cuDriverGetVersion = [](int *version) { return *version = 0; };
   driver.cuDeviceGetAttribute = [](int *value, int attribute, int) {
     const char *chosen = std::getenv("TFKILN_SIM_SM");
     int64_t capability = chosen ? std::strtol(chosen, nullptr, 10) : 90;
@@ -245,13 +310,7 @@ Driver makeDriver() {
   driver.cuDevicePrimaryCtxRelease_v2 = [](int) { return 0; };
   driver.cuCtxPushCurrent_v2 = [](Handle) { return ++contextDepth, 0; };
   driver.cuCtxPopCurrent_v2 = [](Handle *) { return --contextDepth, 0; };
-  driver.cuStreamCreate = giveHandle;
-  driver.cuStreamDestroy_v2 = doNothing;
-  driver.cuStreamSynchronize = [](Handle) {
-    if (timeline)
-      timeline->wait();
-    return doNothing();
-  };
+  addStreamCalls(driver);
   addMemoryCalls(driver);
   driver.cuModuleLoadDataEx = loadModule;
   driver.cuModuleUnload = [](Handle module) {

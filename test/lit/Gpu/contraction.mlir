@@ -1,6 +1,7 @@
-// A batch of products and a padded convolution, tiled, with their epilogues.
+// The plain schedule of a batch of products and of a padded convolution, with
+// their epilogues.
 
-// RUN: tf-opt %s --to-nvvm | FileCheck %s
+// RUN: tf-opt %s --to-fused=gpu --exec-outline-kernels --gpu-emit | FileCheck %s
 // CHECK: schedule = "contraction"
 // CHECK: nvvm.barrier0
 // CHECK-COUNT-16: math.fma
@@ -11,8 +12,9 @@
 // CHECK-NOT: llvm.func
 
 // RUN: %S/Inputs/same-as-cpu.sh %t %s
+// RUN: env TFKILN_SIM_AS_HARDWARE=1 %S/Inputs/same-as-cpu.sh %t %s
 
-// RUN: %if cuda-toolkit %{ tf-opt %s --to-ptx -o /dev/null > %t.ptx %}
+// RUN: %if cuda-toolkit %{ tf-opt %s --to-fused=gpu --exec-outline-kernels --gpu-emit --lower-to-llvm=approximate=0 --gpu-print-ptx -o /dev/null > %t.ptx %}
 // RUN: %if cuda-toolkit %{ FileCheck %s --check-prefix=PTX < %t.ptx %}
 // RUN: %if cuda-toolkit %{ %ptxas -arch=sm_80 --warn-on-spills -Werror %t.ptx -o %t.cubin %}
 // PTX: ld.shared.v4

@@ -1,6 +1,6 @@
 // A warp for a row, a block for a long one, and a block for 32 columns.
 
-// RUN: tf-opt %s --to-nvvm | FileCheck %s
+// RUN: tf-opt %s --to-fused=gpu --exec-outline-kernels --gpu-emit | FileCheck %s
 // CHECK: schedule = "row reduction"
 // CHECK-COUNT-5: nvvm.shfl.sync bfly
 // CHECK-NOT: nvvm.barrier0

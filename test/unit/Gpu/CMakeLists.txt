@@ -1,4 +1,5 @@
-add_executable(kiln-gpu-tests EagerTest.cpp SessionTest.cpp SimulatorTest.cpp)
+add_executable(kiln-gpu-tests
+  EagerTest.cpp QueueTest.cpp SessionTest.cpp SimulatorTest.cpp TrialTest.cpp)
 target_compile_options(kiln-gpu-tests PRIVATE -O0)
 target_link_libraries(kiln-gpu-tests PRIVATE KilnApi GTest::gtest_main)
 add_test(NAME gpu COMMAND kiln-gpu-tests)

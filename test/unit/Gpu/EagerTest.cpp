@@ -1,5 +1,6 @@
 // Eager sessions with two devices. The values are TensorFlow's.
 
+#include "lib/Execution/Devices.h"
 #include "test/unit/Eager/EagerFixture.h"
 
 namespace kiln::formats {
@@ -39,6 +40,20 @@ TEST_F(EagerTest, EachPolicyHasItsEffect) {
   EXPECT_EQ(outcomeOf<int32_t>(SilentForInt32), "copied");
   EXPECT_EQ(outcomeOf<int64_t>(SilentForInt32), "refused");
   EXPECT_EQ(outcomeOf<float>(SilentForInt32), "refused");
+}
+
+TEST_F(EagerTest, OnlyReadingAValueWaitsForTheGpu) {
+  auto countWaits = [](const std::function<void()> &work) {
+    return std::ranges::count(execution::simulator().record(work),
+                              sim::Event::Wait, &sim::Event::kind);
+  };
+  Output x = ops.constant(1.0f);
+  EXPECT_EQ(countWaits([&] {
+              for (int i = 0; i < 5; ++i)
+                x = x + x;
+            }),
+            0);
+  EXPECT_EQ(countWaits([&] { EXPECT_EQ(text(x), "32"); }), 1);
 }
 
 TEST_F(EagerTest, WorkPrefersTheGpuIfThatSupportsIt) {

@@ -1,57 +1,46 @@
-// The faults that the simulator must catch.
+// The faults that the simulator must catch, and what it counts.
 
-#include "lib/Compiler/Objects/ObjectCompiler.h"
-#include "lib/Execution/Devices.h"
-#include "runtime/Gpu/Gpu.h"
-#include "test/unit/Formats/FormatsTest.h"
-
-#include <numeric>
+#include "test/unit/Gpu/KernelFixture.h"
 
 namespace kiln::formats {
 namespace {
 
-constexpr int kThreads = 64;
-
-class SimulatorTest : public testing::Test {
+class SimulatorTest : public KernelFixture {
 protected:
-  /// Runs one block of a kernel that reverses `data` through shared memory,
-  /// with `between` after the writes to that.
-  void reverse(const void *data, const std::string &between = "nvvm.barrier0") {
-    std::string source = R"(
-      llvm.mlir.global internal @tile() {addr_space = 3 : i32} : !llvm.array<64 x i32>
-      llvm.func @kernel(%data: !llvm.ptr) attributes {nvvm.kernel} {
-        %tile = llvm.mlir.addressof @tile : !llvm.ptr<3>
-        %last = arith.constant 63 : i32
-        %me = nvvm.read.ptx.sreg.tid.x : i32
-        %other = arith.subi %last, %me : i32
-        %element = llvm.getelementptr %data[%me] : (!llvm.ptr, i32) -> !llvm.ptr, i32
-        %mine = llvm.getelementptr %tile[%me] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, i32
-        %theirs = llvm.getelementptr %tile[%other] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, i32
-        %old = llvm.load %element : !llvm.ptr -> i32
-        llvm.store %old, %mine : i32, !llvm.ptr<3>
-      )" + between + R"(
-        %new = llvm.load %theirs : !llvm.ptr<3> -> i32
-        llvm.store %new, %element : i32, !llvm.ptr
-        llvm.return
-      })";
-    void *parameter = static_cast<void *>(&data);
-    gpu->launch(gpu->load(compiler::ObjectCompiler({.isSimulated = true})
-                              .compileForGpu(source)
-                              .data(),
-                          "kernel")
-                    .get(),
-                1, kThreads, &parameter);
+  /// Reverses `data` through shared memory, in which elements are `stride`
+  /// apart, with `between` after the writes to that.
+  void reverse(const void *data, const std::string &between = "nvvm.barrier0",
+               int stride = 1) {
+    std::string slot = " : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, !llvm.array<" +
+                       std::to_string(stride) + " x i32>\n";
+    run(R"(%last = arith.constant 63 : i32
+           %other = arith.subi %last, %me : i32
+           %mine = llvm.getelementptr %tile[%me])" +
+            slot + "%theirs = llvm.getelementptr %tile[%other]" + slot + R"(
+           %old = llvm.load %element : !llvm.ptr -> i32
+           llvm.store %old, %mine : i32, !llvm.ptr<3>
+        )" + between +
+            R"(
+           %new = llvm.load %theirs : !llvm.ptr<3> -> i32
+           llvm.store %new, %element : i32, !llvm.ptr)",
+        data);
   }
 
-  static Tensor count(int size) {
-    std::vector<int32_t> values(size);
-    std::iota(values.begin(), values.end(), 0);
-    return Tensor::of({size}, values);
+  /// Each thread copies the first four elements, does `between`, and keeps the
+  /// second of them.
+  void copy(const std::string &between) {
+    run(R"(%bytes = arith.constant 16 : i32
+           %row = llvm.getelementptr %tile[%me] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, vector<4xi32>
+           %source = llvm.addrspacecast %data : !llvm.ptr to !llvm.ptr<1>
+           nvvm.cp.async.shared.global %row, %source, 16, cache = cg, %bytes : !llvm.ptr<3>, !llvm.ptr<1>, i32
+        )" + between +
+            R"(
+           nvvm.barrier0
+           %second = llvm.getelementptr %row[1] : (!llvm.ptr<3>) -> !llvm.ptr<3>, i32
+           %new = llvm.load %second : !llvm.ptr<3> -> i32
+           llvm.store %new, %element : i32, !llvm.ptr)",
+        device.data());
   }
-
-  std::shared_ptr<runtime::Gpu> gpu =
-      runtime::Gpu::open(execution::simulator().driver);
-  Tensor host = count(kThreads), device = runtime::moveTo(gpu.get(), host);
 };
 
 TEST_F(SimulatorTest, RunsARightKernel) {
@@ -78,6 +67,9 @@ TEST_F(SimulatorTest, CatchesAnOverrun) {
 
 TEST_F(SimulatorTest, CatchesAMissingBarrier) {
   EXPECT_ERROR(reverse(device.data(), ""), Internal, "barrier may be missing");
+}
+
+TEST_F(SimulatorTest, CatchesARace) {
   EXPECT_ERROR(
       reverse(device.data(),
               "nvvm.barrier0 llvm.store %me, %mine : i32, !llvm.ptr<3>"),
@@ -92,7 +84,31 @@ TEST_F(SimulatorTest, CatchesABarrierThatSomeThreadsSkip) {
                Internal, "not at the same barrier");
 }
 
-TEST_F(SimulatorTest, ALargeTransferPassesThroughTheRing) {
+TEST_F(SimulatorTest, ACopyArrivesOnceItIsAwaited) {
+  copy("nvvm.cp.async.commit.group nvvm.cp.async.wait.group 0");
+  EXPECT_EQ(elementOf(device, kThreads - 1), 1);
+}
+
+TEST_F(SimulatorTest, CatchesACopyThatWasNeverCommitted) {
+  EXPECT_ERROR(copy("nvvm.cp.async.wait.group 0"), Internal,
+               "a wait is missing");
+}
+
+TEST_F(SimulatorTest, CountsSectorsAndBankConflicts) {
+  auto estimateWith = [&](int stride) {
+    return execution::simulator()
+        .record([&] { reverse(device.data(), "nvvm.barrier0", stride); })
+        .front()
+        .estimate;
+  };
+  // Two warps each read and write 128 bytes.
+  EXPECT_EQ(estimateWith(1).sectors, 16);
+  EXPECT_EQ(estimateWith(1).bankConflicts, 0);
+  EXPECT_EQ(estimateWith(2).bankConflicts, 4);
+  EXPECT_EQ(estimateWith(32).bankConflicts, 4 * 31);
+}
+
+TEST_F(SimulatorTest, ALargeTransferGoesInParts) {
   Tensor large = count(5'000'001);
   EXPECT_TRUE(std::ranges::equal(
       runtime::toHost(runtime::moveTo(gpu.get(), large)).values<int32_t>(),

@@ -146,6 +146,37 @@ Value TileEmitter::paddedAddress(prim::LoadOp op, Point &point, Value inside,
   return e.addressAt(chosen, element, within);
 }
 
+/// A GPU thread's padded load. Outside the tensor it reads a place near the
+/// start instead, and ignores that. With no branch around them, the loads of
+/// neighbours merge, and those of a window wait for memory together.
+Value TileEmitter::loadPadded(prim::LoadOp op, Point &point,
+                              ArrayRef<Dim> conditions, const Dim &offset) {
+  const Storage &source = storage.at(op.getSource());
+  auto readAt = [&](const Dim &place) {
+    return read(e.addressAt(source.base, memoryTypeOf(op.getType()), place),
+                op.getType(), 0, nullptr, {});
+  };
+  Dim size = product(prim::shapeOf(op.getSource().getType()));
+  Value inside = e.allHold(conditions);
+  // Of a stitched kernel's own tensor, only one row exists.
+  if (!inside || !isNonNegative(size - 1) ||
+      !isa<BlockArgument>(op.getSource()))
+    return e.choose(
+        conditions, [&] { return readAt(offset); }, op.getFillAttr());
+
+  Dim within, index = transforms::innermostIndex(prim::enclosingStage(op));
+  if (index != 0 && op.getOffset().coefficientOf(index) == 1 &&
+      isNonNegative(size - 1 - index))
+    within = resolve(index, point);
+  Value start = e.reuse(inside.getAsOpaquePointer(), {offset - within}, [&] {
+    return arith::SelectOp::create(builder, inside, e.emit(offset - within),
+                                   e.integer(0));
+  });
+  return arith::SelectOp::create(
+      builder, inside, readAt(e.name(start) + within),
+      arith::ConstantOp::create(builder, op.getFillAttr()));
+}
+
 Value TileEmitter::load(prim::LoadOp op, Point &point) {
   const Storage &source = storage.at(op.getSource());
   const Lanes &lanes = point.lanes;
@@ -162,13 +193,7 @@ Value TileEmitter::load(prim::LoadOp op, Point &point) {
   return e.reuse(op, key, [&] {
     Type element = memoryTypeOf(op.getType());
     if (isThread && !conditions.empty())
-      return e.choose(
-          conditions,
-          [&] {
-            return read(e.addressAt(source.base, element, offset), op.getType(),
-                        0, nullptr, {});
-          },
-          op.getFillAttr());
+      return loadPadded(op, point, conditions, offset);
     int64_t count = varies ? lanes.count : 0;
     Value inside = e.allHold(conditions);
     Value mask = varies ? maskOf(lanes) : nullptr;

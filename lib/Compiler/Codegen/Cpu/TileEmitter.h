@@ -89,9 +89,11 @@ protected:
   using Values = Emitter::Values;
 
   virtual void reportFailure(prim::CheckOp check, mlir::ValueRange details);
+  void reduceTogether(prim::ReduceOp reduce,
+                      llvm::MutableArrayRef<Point> points);
 
-  /// Whether this is a thread of a GPU, on which a branch is cheaper than a
-  /// choice of addresses, and a scalar has a fused multiply-add.
+  /// Whether this is a thread of a GPU, which pads in its own way, and on which
+  /// a scalar has a fused multiply-add.
   bool isThread = false;
 
 private:
@@ -117,12 +119,12 @@ private:
   /// Emits the loops from `axis` inwards.
   Values emitNest(const Nest &nest, size_t axis, llvm::ArrayRef<Point> points,
                   mlir::ValueRange sums);
-  void reduceTogether(prim::ReduceOp reduce,
-                      llvm::MutableArrayRef<Point> points);
   mlir::Value reduceAlongVectors(prim::ReduceOp reduce, const Point &point);
 
   // In TileAccess.cpp.
   mlir::Value load(prim::LoadOp op, Point &point);
+  mlir::Value loadPadded(prim::LoadOp op, Point &point,
+                         llvm::ArrayRef<Dim> conditions, const Dim &offset);
   mlir::Value loadCurrent(prim::CurrentOp op, Point &point);
   /// Reads elements, from one address or from a vector of them. A lane that is
   /// masked off gets `fill`, or zero. `lanes` is zero for a scalar.

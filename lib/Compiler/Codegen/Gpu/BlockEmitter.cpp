@@ -53,6 +53,38 @@ Point BlockEmitter::at(prim::LoopsOp loops, ArrayRef<Dim> index, Point point) {
   return point;
 }
 
+SmallVector<Point, 0> BlockEmitter::neighbours(const Point &point,
+                                               const transforms::Nest &nest,
+                                               const Dim &position,
+                                               int64_t count) {
+  SmallVector<Point, 0> points(count, point);
+  if (nest.indices.empty())
+    return points;
+  Dims extents = nest.extents;
+  extents.back() = floorDiv(extents.back(), count);
+  Dims index =
+      split(min(floorDiv(position, count), product(extents) - 1), extents);
+  index.back() *= count;
+  for (Point &each : points) {
+    for (auto [loop, value] : llvm::zip(nest.indices, index))
+      each.indices[prim::valueOf(*loop.asAtom())] = value;
+    index.back() += 1;
+  }
+  return points;
+}
+
+void BlockEmitter::evaluateAll(prim::LoopsOp stage,
+                               MutableArrayRef<Point> points) {
+  for (prim::LoadOp load : stage.getBlock().getOps<prim::LoadOp>())
+    for (Point &point : points)
+      valueAt(load, point);
+  for (prim::ReduceOp reduce : stage.getBlock().getOps<prim::ReduceOp>())
+    if (!points.front().values.contains(reduce))
+      reduceTogether(reduce, points);
+  for (Point &point : points)
+    valueAt(stage.getBlock().back().getOperand(0), point);
+}
+
 BlockEmitter::Values
 BlockEmitter::stride(const Dim &count, const Dim &part, int64_t parts,
                      ValueRange initial,
@@ -63,16 +95,27 @@ BlockEmitter::stride(const Dim &count, const Dim &part, int64_t parts,
                 });
 }
 
-Value BlockEmitter::share(Type element, int64_t count) {
-  constexpr unsigned kSharedMemory = 3;
+Value BlockEmitter::addArray(Type element, int64_t count, unsigned space) {
   constexpr uint64_t kAlignment = 16;
+  bool isShared = space == kSharedMemory;
   ImplicitLocOpBuilder outside(builder.getLoc(), function);
   auto array = LLVM::GlobalOp::create(
       outside, LLVM::LLVMArrayType::get(element, count), /*isConstant=*/false,
       LLVM::Linkage::Internal,
-      (function.getName() + "_shared" + Twine(numArrays++)).str(), Attribute(),
-      kAlignment, kSharedMemory);
+      (function.getName() + (isShared ? "_shared" : "_kept") +
+       Twine(numArrays++))
+          .str(),
+      isShared ? Attribute() : builder.getAttr<LLVM::ZeroAttr>(), kAlignment,
+      space);
   return LLVM::AddressOfOp::create(builder, array);
+}
+
+Value BlockEmitter::share(Type element, int64_t count) {
+  return addArray(element, count, kSharedMemory);
+}
+
+Value BlockEmitter::keep(Type element, int64_t count) {
+  return addArray(element, count, kGlobalMemory);
 }
 
 Value BlockEmitter::read(Value array, Type element, const Dim &index) {
@@ -83,6 +126,32 @@ Value BlockEmitter::read(Value array, Type element, const Dim &index) {
 void BlockEmitter::write(Value array, const Dim &index, Value value) {
   LLVM::StoreOp::create(builder, value,
                         e.addressAt(array, value.getType(), index));
+}
+
+BlockEmitter::Values BlockEmitter::readTogether(Value array, Type element,
+                                                const Dim &index,
+                                                int64_t count) {
+  if (count == 1)
+    return {read(array, element, index)};
+  Value all = LLVM::LoadOp::create(builder, VectorType::get(count, element),
+                                   e.addressAt(array, element, index),
+                                   count * prim::elementBytes(element));
+  return llvm::map_to_vector(llvm::seq(count), [&](int64_t i) -> Value {
+    return LLVM::ExtractElementOp::create(builder, all, e.integer(i));
+  });
+}
+
+void BlockEmitter::writeTogether(Value array, const Dim &index,
+                                 ValueRange values) {
+  if (values.size() == 1)
+    return write(array, index, values.front());
+  Type element = values.front().getType();
+  Value all = LLVM::PoisonOp::create(
+      builder, VectorType::get(std::ssize(values), element));
+  for (int64_t i = 0; i < std::ssize(values); ++i)
+    all = LLVM::InsertElementOp::create(builder, all, values[i], e.integer(i));
+  LLVM::StoreOp::create(builder, all, e.addressAt(array, element, index),
+                        values.size() * prim::elementBytes(element));
 }
 
 void BlockEmitter::barrier() { NVVM::Barrier0Op::create(builder); }

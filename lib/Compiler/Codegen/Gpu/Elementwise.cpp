@@ -72,28 +72,38 @@ Schedule scheduleElements(prim::LoopsOp stage) {
   int64_t neighbours = neighboursOf(stage, parallel);
   if (neighbours > 1)
     parallel.back() = floorDiv(parallel.back(), neighbours);
+  return forEachIndex(isOrdered ? "scan" : "elementwise", parallel,
+                      [=](BlockEmitter &b, const Dims &first) mutable {
+                        b.e.loop(0, steps, steps, [&](const Dim &step) {
+                          SmallVector<Point, 0> points;
+                          for (int64_t i = 0; i < neighbours; ++i) {
+                            Dims index = first;
+                            if (neighbours > 1)
+                              index.back() = first.back() * neighbours + i;
+                            if (isOrdered)
+                              index.insert(index.begin(), step);
+                            points.push_back(BlockEmitter::at(stage, index));
+                          }
+                          b.evaluateAll(stage, points);
+                          b.emitTile(stage, points, points.size());
+                        });
+                      });
+}
+
+std::optional<Schedule> scheduleRuns(prim::LoopsOp stage) {
+  if (!prim::isOrdered(stage) || !stage->hasAttr(transforms::kRunsAttr))
+    return std::nullopt;
+  Dim offset = cast<prim::StoreOp>(stage.getBlock().back()).getOffset();
   return forEachIndex(
-      isOrdered ? "scan" : "elementwise", parallel,
-      [=](BlockEmitter &b, const Dims &first) mutable {
-        b.e.loop(0, steps, steps, [&](const Dim &step) {
-          SmallVector<Point, 0> points;
-          for (int64_t i = 0; i < neighbours; ++i) {
-            Dims index = first;
-            if (neighbours > 1)
-              index.back() = first.back() * neighbours + i;
-            if (isOrdered)
-              index.insert(index.begin(), step);
-            points.push_back(BlockEmitter::at(stage, index));
-          }
-          // Emit all the loads first and all the stores last: LLVM cannot merge
-          // accesses across the branches of a maths function.
-          for (prim::LoadOp load : stage.getBlock().getOps<prim::LoadOp>())
-            for (Point &point : points)
-              b.valueAt(load, point);
-          for (Point &point : points)
-            b.valueAt(stage.getBlock().back().getOperand(0), point);
-          b.emitTile(stage, points, points.size());
-        });
+      "runs", Dims(stage.getExtents()),
+      [=](BlockEmitter &b, Dims index) mutable {
+        Dim steps = stage.getExtents().front(), step = index.front();
+        Point point = BlockEmitter::at(stage, index);
+        index.front() = b.within(min(step + 1, steps - 1), steps);
+        Point next = BlockEmitter::at(stage, index);
+        Dim move = b.resolve(offset, next) - b.resolve(offset, point);
+        b.e.branch(max(isNonZero(move) - 1, step + 1 - steps),
+                   [&] { b.emitTile(stage, point, 1); });
       });
 }
 

@@ -52,7 +52,8 @@ void describeBuffers(LLVM::LLVMFuncOp function, exec::KernelOp kernel,
   }
 }
 
-void emitKernel(exec::KernelOp kernel, Globals &globals) {
+void emitKernel(exec::KernelOp kernel, const gpu::Schedule &schedule,
+                Globals &globals) {
   ImplicitLocOpBuilder builder(kernel.getLoc(), kernel);
   Emitter e(builder, globals);
   size_t numDims = kernel.getNumDims();
@@ -62,7 +63,6 @@ void emitKernel(exec::KernelOp kernel, Globals &globals) {
   parameters.append(numDims, builder.getI64Type());
   parameters.append(buffers.size(), e.pointerType());
 
-  gpu::Schedule schedule = gpu::scheduleOf(kernel);
   LLVM::LLVMFuncOp function =
       beginFunction(builder, kernel.getSymName(), parameters);
   function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
@@ -70,6 +70,9 @@ void emitKernel(exec::KernelOp kernel, Globals &globals) {
   function->setAttr(
       NVVM::NVVMDialect::getMaxntidAttrName(),
       builder.getDenseI32ArrayAttr(static_cast<int32_t>(schedule.threads)));
+  if (schedule.resident)
+    function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      builder.getI32IntegerAttr(schedule.resident));
   function->setAttr("schedule", builder.getStringAttr(schedule.name));
   describeBuffers(function, kernel, schedule);
 
@@ -97,7 +100,13 @@ struct EmitGpuPass : impl::EmitGpuPassBase<EmitGpuPass> {
           kernel && exec::isOnGpu(kernel)) {
         if (failed(checkLimits(kernel)))
           return signalPassFailure();
-        emitKernel(kernel, globals);
+        std::optional<gpu::Schedule> schedule = gpu::scheduleOf(kernel);
+        if (!schedule) {
+          kernel.emitOpError("has a gpu.tuning that is malformed, or does not "
+                             "suit its stage");
+          return signalPassFailure();
+        }
+        emitKernel(kernel, *schedule, globals);
       }
       op->erase();
     }

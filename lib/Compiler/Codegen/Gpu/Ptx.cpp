@@ -2,6 +2,7 @@
 
 #include "kiln/Error.h"
 #include "lib/Compiler/Codegen/Common/LlvmPasses.h"
+#include "lib/Compiler/Codegen/Gpu/Libdevice.h"
 #include "lib/Compiler/Codegen/Passes.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -14,7 +15,6 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -55,8 +55,12 @@ void callRemainders(llvm::Function &function) {
 
 void linkLibdevice(llvm::Module &module) {
   llvm::SMDiagnostic diagnostic;
-  std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(
-      findLibdevice(), diagnostic, module.getContext());
+  std::unique_ptr<llvm::Module> library =
+      libdevice().empty()
+          ? nullptr
+          : llvm::getLazyIRModule(llvm::MemoryBuffer::getMemBuffer(
+                                      libdevice(), "libdevice", false),
+                                  diagnostic, module.getContext());
   if (!library)
     throw Error(Code::Unavailable,
                 "the GPU's maths functions need libdevice; install the CUDA "
@@ -70,7 +74,7 @@ void linkLibdevice(llvm::Module &module) {
   };
   if (llvm::Linker::linkModules(module, std::move(library),
                                 llvm::Linker::LinkOnlyNeeded, hide))
-    throw Error(Code::Internal, "cannot link " + findLibdevice());
+    throw Error(Code::Internal, "cannot link libdevice");
 }
 
 std::unique_ptr<llvm::TargetMachine> machineFor(int capability) {
@@ -105,21 +109,6 @@ std::unique_ptr<llvm::TargetMachine> prepare(llvm::Module &module,
 }
 
 } // namespace
-
-const std::string &findLibdevice() {
-  static const std::string path = []() -> std::string {
-    const char *chosen = std::getenv("CUDA_HOME");
-    for (const char *home :
-         chosen ? std::vector{chosen}
-                : std::vector{"/usr/local/cuda", "/usr/lib/cuda", "/opt/cuda"})
-      if (std::string file =
-              std::string(home) + "/nvvm/libdevice/libdevice.10.bc";
-          llvm::sys::fs::exists(file))
-        return file;
-    return "";
-  }();
-  return path;
-}
 
 void registerTranslations(mlir::DialectRegistry &registry) {
   registerBuiltinDialectTranslation(registry);

@@ -8,9 +8,6 @@ namespace kiln::codegen::gpu {
 /// The prefix of libdevice's functions, which are otherwise named as C's are.
 constexpr llvm::StringLiteral kLibdevicePrefix = "__nv_";
 
-/// The path of the CUDA toolkit's libdevice, or "" if there is none.
-const std::string &findLibdevice();
-
 /// Lets a context translate GPU kernels.
 void registerTranslations(mlir::DialectRegistry &registry);
 

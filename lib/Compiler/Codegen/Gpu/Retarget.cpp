@@ -235,9 +235,8 @@ void addEntry(Function &kernel, const Needs &needs) {
   SmallVector<Value *> arguments;
   for (Argument &parameter : kernel.args()) {
     Value *slot = builder.CreateConstGEP1_64(
-        builder.getPtrTy(), entry->getArg(0), parameter.getArgNo());
-    arguments.push_back(builder.CreateLoad(
-        parameter.getType(), builder.CreateLoad(builder.getPtrTy(), slot)));
+        builder.getInt64Ty(), entry->getArg(0), parameter.getArgNo());
+    arguments.push_back(builder.CreateLoad(parameter.getType(), slot));
   }
   builder.CreateCall(&kernel, arguments);
   builder.CreateRetVoid();

@@ -1,8 +1,9 @@
 #include "lib/Compiler/Codegen/Gpu/Schedule.h"
 
+#include "kiln/Error.h"
 #include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 #include "lib/Compiler/Codegen/Common/LoopMerging.h"
-#include "lib/Compiler/Passes/Prim/Contraction.h"
+#include "lib/Compiler/Codegen/Gpu/TunedProduct.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;
@@ -51,18 +52,44 @@ void findProduct(prim::LoopsOp stage, Launch &launch) {
   launch.productSizes = sizes;
 }
 
+std::optional<Schedule> scheduleTuned(prim::LoopsOp stage) {
+  std::optional<Tuning> tuning = Tuning::of(stage);
+  if (!tuning || !isa<prim::MapOp>(stage))
+    return std::nullopt;
+  if (tuning->team)
+    return scheduleTunedReduction(stage, *tuning);
+  std::optional<transforms::Contraction> product =
+      transforms::Contraction::match(stage);
+  std::optional<TunedProduct> plan =
+      product ? TunedProduct::create(*product, *tuning) : std::nullopt;
+  if (!plan)
+    return std::nullopt;
+  // With no loop to hold its sums, a kernel needs so few registers that `ptxas`
+  // would spill some to fit in another block.
+  bool hasOneRound = isNonNegative(tuning->tile.depth - product->depth.size());
+  return Schedule{.name = "tuned contraction",
+                  .threads = plan->threads(),
+                  .blocks = plan->split.blocks(),
+                  .emit = *plan,
+                  .scratchBytes = plan->scratchBytes(),
+                  .resident = hasOneRound ? 2 : 0};
+}
+
 } // namespace
 
-Schedule scheduleOf(exec::KernelOp kernel) {
+std::optional<Schedule> scheduleOf(exec::KernelOp kernel) {
   auto stages = kernel.getOps<prim::LoopsOp>();
   for (prim::LoopsOp stage : stages)
     mergeLoops(stage, kernel.getRows());
   if (kernel.getRows())
     return scheduleRows(kernel);
-  for (auto attempt : {scheduleAtomics, scheduleContraction, scheduleReduction,
-                       scheduleTranspose})
+  if ((*stages.begin())->hasAttr(kTuningAttr))
+    return scheduleTuned(*stages.begin());
+  for (auto attempt :
+       {scheduleAtomics, scheduleRunningSum, scheduleRuns, scheduleContraction,
+        scheduleReduction, scheduleTranspose})
     if (std::optional<Schedule> schedule = attempt(*stages.begin()))
-      return std::move(*schedule);
+      return schedule;
   return scheduleElements(*stages.begin());
 }
 
@@ -74,7 +101,12 @@ SmallVector<prim::CheckOp> checksOf(exec::KernelOp kernel) {
 
 Launch::Launch(exec::KernelOp original) {
   OwningOpRef<exec::KernelOp> copy = original.clone();
-  Schedule schedule = scheduleOf(*copy);
+  std::optional<Schedule> found = scheduleOf(*copy);
+  if (!found)
+    throw Error(Code::InvalidArgument,
+                "the gpu.tuning of kernel " + original.getSymName().str() +
+                    " is malformed, or does not suit its stage");
+  const Schedule &schedule = *found;
   kernel = {.threads = schedule.threads,
             .numDims = original.getNumDims(),
             .numBuffers = buffersOf(original).size()};

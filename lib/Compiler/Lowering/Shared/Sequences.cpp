@@ -1,5 +1,7 @@
 #include "lib/Compiler/Lowering/Shared/Sequences.h"
 
+#include "lib/Compiler/Passes/Prim/Stages.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -141,6 +143,8 @@ Tensor nonZeroOffsets(const Tensor &tensor) {
         Scalar slot = starts(word) + countBits(words(word) & earlier);
         return Update{{b.indexFrom(slot)}, b.scalar(i[0], i64)};
       });
+  if (auto scatter = offsets.value().getDefiningOp<prim::ScatterOp>())
+    scatter->setAttr(transforms::kRunsAttr, b.builder.getUnitAttr());
   return b.resize(offsets, count);
 }
 

@@ -188,7 +188,8 @@ struct PlaceStagesPass : impl::PlaceStagesPassBase<PlaceStagesPass> {
 
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
-      Placer(function, isResident).run();
+      if (!function->hasAttr(exec::kPassedOverAttr))
+        Placer(function, isResident).run();
   }
 };
 

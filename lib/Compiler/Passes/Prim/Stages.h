@@ -22,6 +22,10 @@ constexpr llvm::StringLiteral kBandedAttr = "prim.banded";
 /// have the same bands, and each reads only the matching band of this map.
 constexpr llvm::StringLiteral kInnerBandAttr = "prim.inner";
 
+/// An attribute of an ordered scatter that has no `prim.current`: the steps
+/// that store to one element follow each other.
+constexpr llvm::StringLiteral kRunsAttr = "prim.runs";
+
 /// An attribute of a function or a kernel: a typical value for each of its
 /// first symbols, or zero where none is known.
 constexpr llvm::StringLiteral kTypicalAttr = "prim.typical";

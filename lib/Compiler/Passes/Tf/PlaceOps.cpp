@@ -84,6 +84,8 @@ struct PlaceOpsPass : impl::PlaceOpsPassBase<PlaceOpsPass> {
       return failure();
     if (!hasGpu || wishes.empty())
       return success();
+    if (llvm::is_contained(llvm::make_second_range(wishes), Device::Gpu))
+      module->setAttr(exec::kWantsGpuAttr, UnitAttr::get(&getContext()));
 
     llvm::EquivalenceClasses<Operation *> groups = findGroups(module);
     DenseMap<Operation *, Operation *> reasons;

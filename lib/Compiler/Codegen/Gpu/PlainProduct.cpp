@@ -1,7 +1,7 @@
-// A factor is computed as it is put in shared memory, so a convolution needs no
-// im2col.
+// The plain schedule of a product. It uses nothing but shared memory and
+// barriers, and so can vouch for a tuned one. A factor is computed as it is put
+// in shared memory, so a convolution needs no im2col.
 
-#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Codegen/Gpu/BlockEmitter.h"
 #include "lib/Compiler/Codegen/Gpu/Schedule.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
@@ -142,7 +142,7 @@ void TiledProduct::operator()(BlockEmitter &b) {
 
 } // namespace
 
-std::optional<Schedule> scheduleContraction(prim::LoopsOp stage) {
+std::optional<transforms::Contraction> matchTiledProduct(prim::LoopsOp stage) {
   // With less along either side, most of a tile would be padding.
   constexpr int64_t kMinSide = 8;
   std::optional<transforms::Contraction> found =
@@ -152,6 +152,13 @@ std::optional<Schedule> scheduleContraction(prim::LoopsOp stage) {
       transforms::estimate(
           min(found->rows.loops.size(), found->columns.loops.size()), stage) <
           kMinSide)
+    return std::nullopt;
+  return found;
+}
+
+std::optional<Schedule> scheduleContraction(prim::LoopsOp stage) {
+  std::optional<transforms::Contraction> found = matchTiledProduct(stage);
+  if (!found)
     return std::nullopt;
   // Neighbouring threads have neighbouring columns, and so store together.
   TiledProduct product{
