@@ -157,6 +157,94 @@ def fusion_chain(draw: Draw) -> Model:
     return keras.Model([x, residual], y), inputs
 
 
+class Decoder(layers.Layer):  # type: ignore[misc]
+    """The layers of a small GPT. Subclasses say what a call does with them."""
+
+    vocabulary = 4096
+
+    def __init__(self, depth: int, width: int, length: int) -> None:
+        super().__init__()
+        self.width, self.heads, self.length = width, width // 64, length
+
+        def built(layer: Any, inputs: int = width) -> Any:
+            layer.build((None, None, inputs))
+            return layer
+
+        self.words = built(layers.Embedding(self.vocabulary, width))
+        self.places = built(layers.Embedding(length, width))
+        self.blocks = [
+            [
+                built(layers.Dense(3 * width)),
+                built(layers.Dense(width)),
+                built(layers.LayerNormalization()),
+                built(layers.Dense(4 * width, activation="gelu")),
+                built(layers.Dense(width), 4 * width),
+                built(layers.LayerNormalization()),
+            ]
+            for _ in range(depth)
+        ]
+        self.head = built(layers.Dense(self.vocabulary))
+        self.built = True
+
+    def logits(self, ids: Any, positions: Any, caches: list[Any] | None = None) -> Any:
+        """With `caches`, each block's keys and values, there is one position, which is stored."""
+        x = self.words(ids) + self.places(positions)
+        visible = tf.range(self.length) <= positions[:, None]
+        for number, (project, merge, first_norm, widen, narrow, norm) in enumerate(self.blocks):
+            parts = tf.reshape(project(x), (-1, ids.shape[1], 3, self.heads, 64))
+            q, k, v = tf.unstack(parts, axis=2)
+            if caches is not None:
+                k, v = caches[2 * number : 2 * number + 2] = [
+                    tf.tensor_scatter_nd_update(cache, [[0, positions[0]]], new[0])
+                    for cache, new in zip(caches[2 * number :], (k, v), strict=False)
+                ]
+            scores = tf.where(visible, tf.einsum("bqhd,bkhd->bhqk", q, k) / 8, -1e9)
+            mixed = tf.einsum("bhqk,bkhd->bqhd", tf.nn.softmax(scores), v)
+            x = first_norm(x + merge(tf.reshape(mixed, (-1, ids.shape[1], self.width))))
+            x = norm(x + narrow(widen(x)))
+        return self.head(x)
+
+
+class TrainingStep(Decoder):
+    """Takes a step of SGD on predicting the next tokens, and gives the loss of each."""
+
+    def compute_output_spec(self, ids: Any) -> Any:
+        return keras.KerasTensor((None, self.length))
+
+    def call(self, ids: Any) -> Any:
+        variables = [weight.value for weight in self.weights]
+        with tf.GradientTape() as tape:
+            logits = self.logits(ids[:, :-1], tf.range(self.length))
+            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(ids[:, 1:], logits)
+            loss = tf.reduce_mean(losses)
+        for variable, gradient in zip(variables, tape.gradient(loss, variables), strict=True):
+            variable.assign_sub(0.1 * tf.convert_to_tensor(gradient))
+        return losses
+
+
+class Generation(Decoder):
+    """Generates greedily from one token, and gives the logit of each token that it chooses."""
+
+    def compute_output_spec(self, token: Any) -> Any:
+        return keras.KerasTensor((self.length,))
+
+    def call(self, token: Any) -> Any:
+        def step(position: Any, token: Any, chosen: Any, caches: list[Any]) -> Any:
+            logits = self.logits(token, position[None], caches)
+            chosen = tf.tensor_scatter_nd_update(chosen, [[position]], [tf.reduce_max(logits)])
+            return position + 1, tf.argmax(logits, -1, tf.int32), chosen, caches
+
+        caches = [tf.zeros((1, self.length, self.heads, 64))] * (2 * len(self.blocks))
+        start = tf.constant(0), tf.reshape(token, (1, 1)), tf.zeros(self.length), caches
+        return tf.while_loop(lambda position, *_: position < self.length, step, start)[2]
+
+
+def decoder(draw: Draw, layer: Decoder, batch: int, tokens: int) -> Model:
+    ids = keras.Input((tokens,), dtype="int32")
+    model = draw.settle(keras.Model(ids, layer(ids)))
+    return model, {"ids": draw.ids(layer.vocabulary, batch, tokens)}
+
+
 # The models whose mean is the headline figure.
 MAIN: dict[str, Callable[[Draw], Model]] = {
     "resnet50": lambda draw: image_model(draw, applications.ResNet50),
@@ -180,4 +268,11 @@ OTHERS: dict[str, Callable[[Draw], Model]] = {
     "decoder_batch4": lambda draw: encoder(draw, 4, 312, 12, length=77, batch=4, causal=True),
     "gru_batch8": lambda draw: recurrent(draw, layers.GRU, units=200, steps=50, batch=8),
     "minilm_pretrained": pretrained_minilm,
+}
+
+# Work of the size and kinds that GPUs are used for.
+HEAVY: dict[str, Callable[[Draw], Model]] = {
+    "resnet50_batch32": lambda draw: image_model(draw, applications.ResNet50, batch=32),
+    "training_step": lambda draw: decoder(draw, TrainingStep(4, 256, 128), batch=16, tokens=129),
+    "generation": lambda draw: decoder(draw, Generation(4, 384, 64), batch=1, tokens=1),
 }

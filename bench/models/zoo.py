@@ -1,6 +1,7 @@
 """Builds benchmark models with TensorFlow.
 
-Each gets a folder with saved_model/, frozen.pb, inputs.npz, expected.npz and model.json.
+Each gets a folder with saved_model/, frozen.pb, inputs.npz, expected.npz and model.json. One that
+trains has no frozen.pb, and its model.json says which step gives the expected result.
 """
 
 import argparse
@@ -11,10 +12,11 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
-from architectures import MAIN, OTHERS, Draw
+from architectures import HEAVY, MAIN, OTHERS, Draw, TrainingStep
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-MODELS = MAIN | OTHERS
+MODELS = MAIN | OTHERS | HEAVY
+TRAINING_STEPS = 4
 
 
 def export(folder: Path, name: str, draw: Draw) -> None:
@@ -35,23 +37,29 @@ def export(folder: Path, name: str, draw: Draw) -> None:
     archive.write_out(str(folder / "saved_model"), verbose=False)
 
     function = tf.function(call).get_concrete_function(*specs)
-    frozen = convert_variables_to_constants_v2(function, lower_control_flow=False)
-    (folder / "frozen.pb").write_bytes(frozen.graph.as_graph_def().SerializeToString())
+    facts: dict[str, Any]
+    if isinstance(model.layers[-1], TrainingStep):
+        facts = {"steps": TRAINING_STEPS}
+    else:
+        frozen = convert_variables_to_constants_v2(function, lower_control_flow=False)
+        (folder / "frozen.pb").write_bytes(frozen.graph.as_graph_def().SerializeToString())
+        facts = {"inputs": [each.name for each in frozen.inputs], "output": frozen.outputs[0].name}
     np.savez(folder / "inputs.npz", **inputs)
-    np.savez(folder / "expected.npz", y=function(*map(tf.constant, inputs.values()))["y"].numpy())
+    for _ in range(facts.get("steps", 1)):
+        expected = function(*map(tf.constant, inputs.values()))["y"].numpy()
+    np.savez(folder / "expected.npz", y=expected)
     # Written last, so it marks a whole model.
-    names = {"inputs": [each.name for each in frozen.inputs], "output": frozen.outputs[0].name}
-    (folder / "model.json").write_text(json.dumps(names))
+    (folder / "model.json").write_text(json.dumps(facts))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", help=f"main (the default), others, {', '.join(MODELS)}")
+    groups = {"main": list(MAIN), "others": list(OTHERS), "heavy": list(HEAVY)}
+    parser.add_argument("names", nargs="*", help=f"{', '.join(groups | MODELS)}; by default, main")
     parser.add_argument("--dynamic", action="store_true", help="leave batch sizes unknown")
     parser.add_argument("--coarse", action="store_true", help="weights that compress 25 times")
     args = parser.parse_intermixed_args()
-    groups = {"main": list(MAIN), "others": list(OTHERS)}
     for name in [each for word in args.names or ["main"] for each in groups.get(word, [word])]:
         if name not in MODELS:
             parser.error(f"there is no model '{name}'")
