@@ -5,6 +5,16 @@
 namespace kiln::runtime {
 namespace {
 
+std::shared_ptr<void> loadIfAccepted(Gpu &gpu, const void *image) {
+  try {
+    return gpu.load(image, kGpuKernelName);
+  } catch (const Error &error) {
+    if (error.code() != Code::Internal)
+      throw;
+    return nullptr;
+  }
+}
+
 LaunchSite load(const ProgramImage::Kernel &kernel,
                 const Surroundings &surroundings) {
   LaunchSite site{.kernelName = kernel.name, .isDivisible = kernel.isDivisible};
@@ -14,18 +24,19 @@ LaunchSite load(const ProgramImage::Kernel &kernel,
     return site;
   }
   auto loaded = std::make_shared<GpuKernel>(*kernel.gpu);
-  std::optional<Contender> verdict;
-  if (std::optional<GpuKernel::Plain> &plain = loaded->plain) {
-    loaded->trial = surroundings.trialOf
-                        ? surroundings.trialOf(kernel.symbol)
-                        : std::make_shared<Trial>(std::nullopt, nullptr);
-    verdict = loaded->trial->verdict();
-    if (verdict != Contender::Tuned)
-      plain->function = surroundings.gpu->load(
-          surroundings.addressOf(plain->symbol), kGpuKernelName);
+  Gpu &gpu = *surroundings.gpu;
+  if (std::optional<GpuKernel::Plain> &plain = loaded->plain; !plain) {
+    loaded->function = gpu.load(address, kGpuKernelName);
+  } else {
+    plain->function =
+        gpu.load(surroundings.addressOf(plain->symbol), kGpuKernelName);
+    if (!std::getenv("TFKILN_GPU_PLAIN")) {
+      loaded->function = loadIfAccepted(gpu, address);
+      loaded->trial = surroundings.trialOf
+                          ? surroundings.trialOf(kernel.symbol)
+                          : std::make_shared<Trial>(Trial::Records());
+    }
   }
-  if (verdict.value_or(Contender::Tuned) == Contender::Tuned)
-    loaded->function = surroundings.gpu->load(address, kGpuKernelName);
   site.gpuKernel = std::move(loaded);
   return site;
 }

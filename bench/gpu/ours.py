@@ -19,7 +19,7 @@ SECONDS_PER_MODEL = 60
 # Enough for the trials of the kernels to end, so that the result is a steady run's.
 WARM_UP_STEPS = 4
 TIMING_MS = 500
-CONTENDERS = "tuned", "plain", "cuBLAS"
+CONTENDERS = "tuned", "plain", "cuBLAS", "refuted"
 
 
 @dataclasses.dataclass

@@ -60,14 +60,19 @@ std::shared_ptr<runtime::Draft> makeDraft(const runtime::Artifact::Code &code,
 std::shared_ptr<runtime::Trial> trialOf(const std::string &symbol,
                                         const runtime::Gpu &gpu) {
   using runtime::Contender;
-  std::string key =
-      model::Digest().add(symbol, gpu.description()).finish() + "-verdict";
-  std::optional<Contender> verdict;
-  if (std::optional<std::string> stored = DiskCache().find(key))
-    verdict = static_cast<Contender>(stored->at(0));
-  return std::make_shared<runtime::Trial>(verdict, [key](Contender winner) {
-    DiskCache().insert(key, std::string(1, static_cast<char>(winner)));
-  });
+  auto keyOf = [symbol, device = gpu.description()](const std::string &sizes) {
+    return model::Digest().add(symbol, device, sizes).finish() + "-verdict";
+  };
+  return std::make_shared<runtime::Trial>(runtime::Trial::Records{
+      [keyOf](const std::string &sizes) -> std::optional<Contender> {
+        if (std::optional<std::string> stored = DiskCache().find(keyOf(sizes)))
+          return static_cast<Contender>(stored->at(0));
+        return std::nullopt;
+      },
+      [keyOf](const std::string &sizes, Contender verdict) {
+        DiskCache().insert(keyOf(sizes),
+                           std::string(1, static_cast<char>(verdict)));
+      }});
 }
 
 /// The sizes to choose schedules for, where `shape` has unknown ones. They are

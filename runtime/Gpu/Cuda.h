@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 namespace kiln::runtime::cuda {
@@ -11,7 +12,7 @@ namespace kiln::runtime::cuda {
 using Result = int;
 using Address = unsigned long long; // NOLINT(google-runtime-int): CUdeviceptr
 using Flags = Address;
-/// A context, a stream, a module, a function or a graph.
+/// A context, a stream, a module, a function, a graph or one of its nodes.
 using Handle = void *;
 
 constexpr Result kInvalidValue = 1, kOutOfMemory = 2, kNotInitialized = 3,
@@ -19,13 +20,36 @@ constexpr Result kInvalidValue = 1, kOutOfMemory = 2, kNotInitialized = 3,
                  kIllegalAddress = 700, kLaunchFailed = 719;
 constexpr int kCapabilityMajor = 75, kCapabilityMinor = 76;
 constexpr unsigned kNonBlockingStream = 1;
-constexpr int kThreadLocalCapture = 1;
+constexpr int kDeviceMemory = 2;
 constexpr int kErrorLog = 5, kErrorLogBytes = 6;
 constexpr Result kBlasOutOfMemory = 3;
 
 /// Limits of every device from compute capability 7.0 on.
 constexpr size_t kMaxBlocks = 0x7fffffff, kMaxThreads = 1024, kWarpSize = 32,
                  kMaxSharedBytes = 48 << 10, kMaxParameterBytes = 4 << 10;
+
+/// The first version of CUDA_KERNEL_NODE_PARAMS, which every driver takes.
+struct KernelNode {
+  Handle function;
+  std::array<unsigned, 3> grid, block;
+  unsigned sharedBytes = 0;
+  void **parameters, **extra = nullptr;
+};
+
+/// CUDA_MEMCPY3D.
+struct CopyNode {
+  struct Place {
+    size_t x = 0, y = 0, z = 0, level = 0;
+    int memory = kDeviceMemory;
+    void *host = nullptr;
+    Address device;
+    Handle array = nullptr, reserved = nullptr;
+    size_t pitch, height = 1;
+  };
+
+  Place source, destination;
+  size_t bytes, height = 1, depth = 1;
+};
 
 // clang-format off
 /// `ENTRY(name, parameters...)` for each, by its symbol in libcuda.
@@ -53,8 +77,11 @@ constexpr size_t kMaxBlocks = 0x7fffffff, kMaxThreads = 1024, kWarpSize = 32,
   ENTRY(cuModuleLoadDataEx, Handle *, const void *, unsigned, int *, void **)  \
   ENTRY(cuModuleUnload, Handle)                                                \
   ENTRY(cuModuleGetFunction, Handle *, Handle, const char *)                   \
-  ENTRY(cuStreamBeginCapture_v2, Handle, int)                                  \
-  ENTRY(cuStreamEndCapture, Handle, Handle *)                                  \
+  ENTRY(cuGraphCreate, Handle *, unsigned)                                     \
+  ENTRY(cuGraphAddKernelNode, Handle *, Handle, const Handle *, size_t,        \
+        const KernelNode *)                                                    \
+  ENTRY(cuGraphAddMemcpyNode, Handle *, Handle, const Handle *, size_t,        \
+        const CopyNode *, Handle)                                              \
   ENTRY(cuGraphInstantiateWithFlags, Handle *, Handle, Flags)                  \
   ENTRY(cuGraphDestroy, Handle)                                                \
   ENTRY(cuGraphLaunch, Handle, Handle)                                         \

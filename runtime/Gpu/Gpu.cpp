@@ -118,7 +118,6 @@ void Gpu::start() {
   KILN_CALL(cuDevicePrimaryCtxRetain, &context, device);
   Current current(*this);
   KILN_CALL(cuStreamCreate, &stream, cuda::kNonBlockingStream);
-  KILN_CALL(cuStreamCreate, &recorder, cuda::kNonBlockingStream);
   KILN_CALL(cuMemAllocHost_v2, &staging, kFirstStagingBytes);
   stagingBytes = kFirstStagingBytes;
 }
@@ -138,9 +137,8 @@ Gpu::~Gpu() {
       driver.cuMemFree_v2(spare.second);
     if (staging)
       driver.cuMemFreeHost(staging);
-    for (cuda::Handle each : {stream, recorder})
-      if (each)
-        driver.cuStreamDestroy_v2(each);
+    if (stream)
+      driver.cuStreamDestroy_v2(stream);
     driver.cuCtxPopCurrent_v2(&context);
   }
   driver.cuDevicePrimaryCtxRelease_v2(device);
@@ -218,7 +216,7 @@ void Gpu::submit() {
     throw Error(*failure);
   isBusy |= !queue.isEmpty();
   try {
-    check(queue.flush(stream, recorder), "a launch");
+    check(queue.flush(context, stream), "a launch");
   } catch (const Error &error) {
     failure = error;
     throw;

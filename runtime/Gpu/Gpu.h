@@ -101,7 +101,7 @@ private:
   const Birthplace birthplace;
   int device = 0, computeCapability = 0;
   std::string name;
-  cuda::Handle context = nullptr, stream = nullptr, recorder = nullptr;
+  cuda::Handle context = nullptr, stream = nullptr;
 
   mutable std::mutex memoryMutex;
   /// By size and address, so that a run that follows another gets the same

@@ -44,14 +44,14 @@ struct GpuKernel {
     std::string symbol;
     int64_t threads;
     Formula blocks;
-    /// The result, and by how much of its largest element the two may differ.
+    /// The result, and by what share of their size its elements may differ.
     DType dtype;
     Formula elements;
     double tolerance;
     std::shared_ptr<void> function = {};
   };
 
-  /// Null if it has lost its trial before.
+  /// Null if it is tuned, and the driver has refused it or it is not wanted.
   std::shared_ptr<void> function;
   int64_t threads;
   size_t numDims, numBuffers;

@@ -47,20 +47,22 @@ void Launcher::launch(int64_t site, void *const *buffers, const int64_t *dims,
   auto start = [&](Contender contender) {
     if (contender == Contender::Library)
       return multiply(kernel, buffers, dims);
-    if (contender == Contender::Plain && kernel.plain)
+    if (contender != Contender::Tuned && kernel.plain)
       gpu.launch(kernel.plain->function.get(),
                  kernel.plain->blocks.evaluate(sizes), kernel.plain->threads,
                  parameters);
-    else
+    else if (kernel.function)
       gpu.launch(kernel.function.get(), blocks, kernel.threads, parameters);
+    else
+      return false;
     return true;
   };
-  Contender chosen =
-      kernel.plain
-          ? kernel.trial->choose(
-                gpu, *kernel.plain, buffers[kernel.numBuffers - 1],
-                kernel.plain->elements.evaluate(sizes), std::ref(start))
-          : Contender::Library;
+  Contender chosen = kernel.trial && kernel.plain
+                         ? kernel.trial->choose(gpu, *kernel.plain,
+                                                {sizes, scratch != nullptr,
+                                                 buffers[kernel.numBuffers - 1],
+                                                 std::ref(start)})
+                         : Contender::Library;
   if (!start(chosen))
     start(Contender::Plain);
 }

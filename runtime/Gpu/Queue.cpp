@@ -23,6 +23,15 @@ int forEachStep(std::span<const int64_t> words, Visit visit) {
   return 0;
 }
 
+/// Points `addresses` at the parameters among a launch's operands.
+void **addressesOf(std::span<const int64_t> operands,
+                   std::vector<void *> &addresses) {
+  addresses.clear();
+  for (const int64_t &parameter : operands.subspan(2))
+    addresses.push_back(const_cast<int64_t *>(&parameter));
+  return addresses.data();
+}
+
 } // namespace
 
 void Queue::launch(cuda::Handle function, int64_t blocks, int64_t threads,
@@ -48,12 +57,10 @@ cuda::Result Queue::issue(const Words &words, cuda::Handle stream) {
     if (!function)
       return driver.cuMemcpyDtoDAsync_v2(operands[0], operands[1], operands[2],
                                          stream);
-    parameters.clear();
-    for (const int64_t &parameter : operands.subspan(2))
-      parameters.push_back(const_cast<int64_t *>(&parameter));
     auto start = [&] {
       return driver.cuLaunchKernel(function, operands[0], 1, 1, operands[1], 1,
-                                   1, 0, stream, parameters.data(), nullptr);
+                                   1, 0, stream,
+                                   addressesOf(operands, parameters), nullptr);
     };
     // The first launch of a kernel may allocate its threads' stacks.
     cuda::Result result = start();
@@ -65,14 +72,34 @@ cuda::Result Queue::issue(const Words &words, cuda::Handle stream) {
   });
 }
 
-cuda::Handle Queue::capture(const Words &words, cuda::Handle recorder) {
-  cuda::Handle graph = nullptr, launchable = nullptr;
-  if (driver.cuStreamBeginCapture_v2(recorder, cuda::kThreadLocalCapture))
+/// Capturing a stream would be shorter, but would meanwhile make it an error
+/// for any other library in the process to wait for the device.
+cuda::Handle Queue::build(const Words &words, cuda::Handle context) {
+  cuda::Handle graph = nullptr, last = nullptr, launchable = nullptr;
+  if (driver.cuGraphCreate(&graph, 0))
     return nullptr;
-  cuda::Result issued = issue(words, recorder);
-  if (driver.cuStreamEndCapture(recorder, &graph))
-    return nullptr;
-  if (issued || driver.cuGraphInstantiateWithFlags(&launchable, graph, 0))
+  std::vector<void *> parameters;
+  auto add = [&](cuda::Handle function, std::span<const int64_t> operands) {
+    cuda::Handle before = last;
+    if (function) {
+      cuda::KernelNode node{.function = function,
+                            .grid = {static_cast<unsigned>(operands[0]), 1, 1},
+                            .block = {static_cast<unsigned>(operands[1]), 1, 1},
+                            .parameters = addressesOf(operands, parameters)};
+      return driver.cuGraphAddKernelNode(
+          &last, graph, before ? &before : nullptr, before ? 1 : 0, &node);
+    }
+    auto bytes = static_cast<size_t>(operands[2]);
+    auto at = [&](int64_t address) {
+      return cuda::CopyNode::Place{
+          .device = static_cast<cuda::Address>(address), .pitch = bytes};
+    };
+    cuda::CopyNode node{at(operands[1]), at(operands[0]), bytes};
+    return driver.cuGraphAddMemcpyNode(&last, graph, before ? &before : nullptr,
+                                       before ? 1 : 0, &node, context);
+  };
+  if (forEachStep(words, add) ||
+      driver.cuGraphInstantiateWithFlags(&launchable, graph, 0))
     launchable = nullptr;
   driver.cuGraphDestroy(graph);
   return launchable;
@@ -93,7 +120,7 @@ Queue::Sequence &Queue::remember(Words words) {
   return known.emplace_front(Sequence{std::move(words)});
 }
 
-cuda::Result Queue::flush(cuda::Handle stream, cuda::Handle recorder) {
+cuda::Result Queue::flush(cuda::Handle context, cuda::Handle stream) {
   if (std::exchange(hasFreedMemory, false))
     forget(nullptr);
   Words words = std::exchange(pending, {});
@@ -101,9 +128,15 @@ cuda::Result Queue::flush(cuda::Handle stream, cuda::Handle recorder) {
     return issue(words, stream);
   Sequence &sequence = remember(std::move(words));
   if (sequence.repeats == 1)
-    sequence.graph = capture(sequence.words, recorder);
-  return sequence.graph ? driver.cuGraphLaunch(sequence.graph, stream)
-                        : issue(sequence.words, stream);
+    sequence.graph = build(sequence.words, context);
+  if (sequence.graph) {
+    // Its first launch needs memory, which single launches do not.
+    cuda::Result result = driver.cuGraphLaunch(sequence.graph, stream);
+    if (result != cuda::kOutOfMemory)
+      return result;
+    driver.cuGraphExecDestroy(std::exchange(sequence.graph, nullptr));
+  }
+  return issue(sequence.words, stream);
 }
 
 void Queue::forget(cuda::Handle function) {

@@ -32,8 +32,7 @@ public:
   bool isFull() const { return steps >= kMaxSteps; }
 
   /// Puts what it holds into `stream`, and is then empty even if that fails.
-  /// Nothing else may use `recorder`, in which graphs are captured.
-  cuda::Result flush(cuda::Handle stream, cuda::Handle recorder);
+  cuda::Result flush(cuda::Handle context, cuda::Handle stream);
   /// Drops the graphs that launch `function` or, if that is null, all of them.
   /// None may be launched after memory that it uses has gone back to the
   /// driver.
@@ -53,7 +52,7 @@ private:
 
   cuda::Result issue(const Words &words, cuda::Handle stream);
   /// Null if the driver will not make it.
-  cuda::Handle capture(const Words &words, cuda::Handle recorder);
+  cuda::Handle build(const Words &words, cuda::Handle context);
   Sequence &remember(Words words);
 
   const cuda::Driver &driver;

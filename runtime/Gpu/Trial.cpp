@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstring>
+#include <set>
 
 namespace kiln::runtime {
 namespace {
@@ -51,22 +52,46 @@ bool isTelling(DType dtype, const Bytes &bytes) {
   return std::isnormal(realAt(dtype, bytes, 0).value_or(1));
 }
 
+/// A magnitude that most elements have at least. Values that repeat count once,
+/// so that neither a mask's huge ones nor a ReLU's zeros decide it.
+double scaleOf(DType dtype, const Bytes &bytes) {
+  constexpr size_t kSamples = 4093;
+  size_t count = bytes.size() / sizeOf(dtype);
+  std::set<double> sizes;
+  for (size_t i = 0; i < std::min(count, kSamples); ++i)
+    if (double x =
+            realAt(dtype, bytes, i * std::max(count, kSamples) / kSamples)
+                .value_or(0);
+        std::isfinite(x))
+      sizes.insert(std::abs(x));
+  return sizes.empty() ? 0 : *std::next(sizes.begin(), std::ssize(sizes) / 4);
+}
+
 bool agree(const GpuKernel::Plain &plain, const Bytes &expected,
            const Bytes &actual) {
   if (!realAt(plain.dtype, expected, 0))
     return expected == actual;
-  double largest = 0, error = 0;
+  double scale = scaleOf(plain.dtype, expected);
   for (size_t i = 0; i < expected.size() / sizeOf(plain.dtype); ++i) {
     double x = realAt(plain.dtype, expected, i).value_or(0),
            y = realAt(plain.dtype, actual, i).value_or(0);
-    if (std::isfinite(x) && std::isfinite(y)) {
-      largest = std::max(largest, std::abs(x));
-      error = std::max(error, std::abs(x - y));
-    } else if (x != y && !(std::isnan(x) && std::isnan(y))) {
+    bool isClose =
+        std::isfinite(x)
+            ? std::abs(x - y) <= plain.tolerance * (std::abs(x) + scale)
+            : x == y || (std::isnan(x) && std::isnan(y));
+    if (!isClose)
       return false;
-    }
   }
-  return error <= plain.tolerance * largest;
+  return true;
+}
+
+/// Sizes within a factor of four are alike.
+std::string classOf(const Trial::Launch &launch) {
+  std::string name(1, launch.splitsSums ? 's' : 'w');
+  for (int64_t dim : launch.dims)
+    name +=
+        static_cast<char>('0' + std::bit_width(static_cast<uint64_t>(dim)) / 2);
+  return name;
 }
 
 /// The seconds that the quickest of a few launches takes.
@@ -75,7 +100,7 @@ double timeOf(Gpu &gpu, const Trial::Launch &launch, Contender contender) {
   std::chrono::duration<double> least{INFINITY};
   for (int i = 0; i < kTries; ++i) {
     auto start = std::chrono::steady_clock::now();
-    launch(contender);
+    launch.start(contender);
     gpu.synchronize();
     least = std::min<decltype(least)>(least,
                                       std::chrono::steady_clock::now() - start);
@@ -85,52 +110,61 @@ double timeOf(Gpu &gpu, const Trial::Launch &launch, Contender contender) {
 
 } // namespace
 
-Contender Trial::choose(Gpu &gpu, const GpuKernel::Plain &plain, void *result,
-                        int64_t elements, const Launch &launch) {
+Contender Trial::choose(Gpu &gpu, const GpuKernel::Plain &plain,
+                        const Launch &launch) {
+  std::string sizes = classOf(launch);
+  std::lock_guard lock(mutex);
+  Case &known = cases[sizes];
+  if (!known.launches++ && records.find)
+    known.verdict = records.find(sizes);
+  // Results that tell nothing are looked at ever more seldom.
+  if (!known.verdict && std::has_single_bit(known.launches))
+    known.verdict = hold(gpu, plain, launch, sizes);
+  latest = known.verdict;
+  return known.verdict.value_or(Contender::Library);
+}
+
+std::optional<Contender> Trial::hold(Gpu &gpu, const GpuKernel::Plain &plain,
+                                     const Launch &launch,
+                                     const std::string &sizes) {
   // The tuned kernel keeps its place in a near tie, so that noise seldom
   // changes the order of a sum from one machine to the next.
   constexpr double kMargin = 0.9;
-  constexpr int kMaxPostponements = 8;
-  if (std::optional<Contender> known = verdict())
-    return *known;
-  std::lock_guard lock(mutex);
-  if (!elements || verdict())
-    return verdict().value_or(Contender::Plain);
-
   auto fetch = [&] {
-    Bytes bytes(elements * sizeOf(plain.dtype));
-    copyBytes(nullptr, bytes.data(), &gpu, result, bytes.size());
+    Bytes bytes(plain.elements.evaluate(launch.dims) * sizeOf(plain.dtype));
+    copyBytes(nullptr, bytes.data(), &gpu, launch.result, bytes.size());
     return bytes;
   };
-  launch(Contender::Plain);
+  auto record = [&](Contender verdict) {
+    if (records.insert)
+      records.insert(sizes, verdict);
+    return verdict;
+  };
+  launch.start(Contender::Plain);
   Bytes expected = fetch();
-  if (!isTelling(plain.dtype, expected)) {
-    if (++postponements == kMaxPostponements)
-      decided = Contender::Plain;
-    return Contender::Plain;
-  }
+  if (expected.empty() || !isTelling(plain.dtype, expected))
+    return std::nullopt;
 
-  Contender winner = Contender::Plain;
-  double least = timeOf(gpu, launch, winner);
   // An element that a contender leaves out is then wrong.
   Bytes wrong = expected;
   for (unsigned char &byte : wrong)
     byte = ~byte;
-  for (Contender contender : {Contender::Tuned, Contender::Library}) {
-    gpu.upload(result, wrong.data(), wrong.size());
-    if (!launch(contender) || !agree(plain, expected, fetch()))
-      continue;
-    double time = timeOf(gpu, launch, contender) *
-                  (contender == Contender::Tuned ? kMargin : 1);
-    if (time < least) {
-      least = time;
-      winner = contender;
-    }
-  }
-  decided = winner;
-  if (announce)
-    announce(winner);
-  return winner;
+  auto isRight = [&](Contender contender) {
+    gpu.upload(launch.result, wrong.data(), wrong.size());
+    return launch.start(contender) && agree(plain, expected, fetch());
+  };
+  // A fault ends this process's use of the device, so the verdict comes first.
+  record(Contender::Refuted);
+  if (!isRight(Contender::Tuned))
+    return Contender::Refuted;
+  std::pair best = std::min(
+      std::pair(timeOf(gpu, launch, Contender::Plain), Contender::Plain),
+      std::pair(timeOf(gpu, launch, Contender::Tuned) * kMargin,
+                Contender::Tuned));
+  if (isRight(Contender::Library))
+    best = std::min(
+        best, {timeOf(gpu, launch, Contender::Library), Contender::Library});
+  return record(best.second);
 }
 
 } // namespace kiln::runtime

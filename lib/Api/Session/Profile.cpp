@@ -15,7 +15,8 @@ const char *nameOf(sim::Event::Kind kind) {
 
 /// With the verdict of its trial, if it has had one.
 std::string nameOf(const runtime::LaunchSite &site) {
-  constexpr std::array kVerdicts{" (plain)", " (tuned)", " (cuBLAS)"};
+  constexpr std::array kVerdicts{" (plain)", " (tuned)", " (cuBLAS)",
+                                 " (refuted)"};
   std::optional<runtime::Contender> verdict =
       site.gpuKernel && site.gpuKernel->trial ? site.gpuKernel->trial->verdict()
                                               : std::nullopt;

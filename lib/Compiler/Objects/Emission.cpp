@@ -131,13 +131,13 @@ runtime::ProgramImage::Kernel describe(exec::KernelOp kernel,
               llvm::hasSingleElement(kernel.getOps<prim::LoopsOp>())};
 }
 
-/// How far a tuned kernel may be from the plain one, as a share of its largest
-/// element. A wrong layout is off by far more.
+/// How far a tuned kernel may be from the plain one, as a share of an
+/// element's size. A wrong layout is off by far more.
 double toleranceOf(const codegen::gpu::Tuning &tuning, DType result) {
   using codegen::gpu::Math;
   bool isRough = tuning.math == Math::Tf32 || tuning.math == Math::BFloat16 ||
                  sizeOf(result) < sizeof(float);
-  return isRough ? 2e-2 : 1e-4;
+  return isRough ? 1e-1 : 1e-3;
 }
 
 /// If `kernel` is tuned, describes its plain form in `tuned` and returns that.

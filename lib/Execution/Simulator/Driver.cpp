@@ -19,13 +19,9 @@ struct Module {
   std::list<Kernel> kernels;
 };
 
-/// The steps of a graph.
-using Graph = std::vector<std::function<Result()>>;
-
-/// Work runs at once, unless it is being captured.
-struct Stream {
-  std::unique_ptr<Graph> capture;
-};
+using Step = std::function<Result()>;
+/// A node's handle is the address of its step.
+using Graph = std::list<Step>;
 
 struct Device {
   std::mutex mutex;
@@ -55,14 +51,13 @@ template <typename Action> Result inContext(Action action) {
   return action();
 }
 
-Result enqueue(Handle handle, std::function<Result()> step) {
-  auto *stream = static_cast<Stream *>(handle);
-  return inContext([&] {
-    if (!stream->capture)
-      return step();
-    stream->capture->push_back(std::move(step));
-    return 0;
-  });
+Result addNode(Handle *node, Handle handle, const Handle *before, size_t count,
+               Step step) {
+  auto &graph = *static_cast<Graph *>(handle);
+  if (!graph.empty() && (count != 1 || *before != &graph.back()))
+    return fail(kInvalidValue, "the simulator's graphs are only chains");
+  *node = &graph.emplace_back(std::move(step));
+  return 0;
 }
 
 template <typename... Ignored> Result doNothing(Ignored...) {
@@ -125,24 +120,25 @@ Result findFunction(Handle *handle, Handle loaded, const char *name) {
   });
 }
 
-Result launch(Handle function, unsigned blocks, unsigned gridY, unsigned gridZ,
-              unsigned threads, unsigned blockY, unsigned blockZ,
-              unsigned dynamicSharedBytes, Handle stream, void **parameters,
-              void **extra) {
-  const auto &kernel = *static_cast<const Kernel *>(function);
-  if (gridY * gridZ * blockY * blockZ != 1 || dynamicSharedBytes || extra)
-    return fail(
-        kInvalidValue,
+Step stepOf(const KernelNode &node) {
+  const auto &kernel = *static_cast<const Kernel *>(node.function);
+  auto refuse = [](const char *why) -> Step {
+    return [why] { return fail(kInvalidValue, why); };
+  };
+  unsigned blocks = node.grid[0], threads = node.block[0];
+  if (node.grid[1] * node.grid[2] * node.block[1] * node.block[2] != 1 ||
+      node.sharedBytes || node.extra)
+    return refuse(
         "the simulator launches only along x, with static shared memory");
   if (!blocks || blocks > kMaxBlocks || !threads ||
       threads > std::min<size_t>(kMaxThreads, kernel.needs.maxThreads) ||
       kernel.needs.sharedBytes > kMaxSharedBytes ||
       kernel.needs.parameterBytes > kMaxParameterBytes)
-    return fail(kInvalidValue, "the launch is beyond the limits of a GPU");
+    return refuse("the launch is beyond the limits of a GPU");
   std::vector<int64_t> words(kernel.needs.parameterBytes / sizeof(int64_t));
   for (size_t i = 0; i < words.size(); ++i)
-    std::memcpy(&words[i], parameters[i], sizeof(int64_t));
-  return enqueue(stream, [&kernel, blocks, threads, words] {
+    std::memcpy(&words[i], node.parameters[i], sizeof(int64_t));
+  return [&kernel, blocks, threads, words] {
     BlockCounts counts;
     std::optional<Fault> fault =
         runGrid(kernel, blocks, threads, words.data(), device.memory,
@@ -150,7 +146,25 @@ Result launch(Handle function, unsigned blocks, unsigned gridY, unsigned gridZ,
     if (timeline)
       timeline->launch(kernel.needs, blocks, threads, counts);
     return fault ? fail(fault->code, fault->message) : 0;
-  });
+  };
+}
+
+Step copying(Address to, Address from, size_t bytes) {
+  return [=] {
+    return copy(Event::Copy, device.memory.find(to, bytes),
+                device.memory.find(from, bytes), bytes);
+  };
+}
+
+Result launch(Handle function, unsigned gridX, unsigned gridY, unsigned gridZ,
+              unsigned blockX, unsigned blockY, unsigned blockZ,
+              unsigned sharedBytes, Handle, void **parameters, void **extra) {
+  return inContext(stepOf({function,
+                           {gridX, gridY, gridZ},
+                           {blockX, blockY, blockZ},
+                           sharedBytes,
+                           parameters,
+                           extra}));
 }
 
 /// cuBLAS's contract, with column-major matrices, for testing what calls it. It
@@ -240,33 +254,33 @@ void addMemoryCalls(Driver &driver) {
     });
   };
   driver.cuMemcpyDtoDAsync_v2 = [](Address to, Address from, size_t bytes,
-                                   Handle stream) {
-    return enqueue(stream, [=] {
-      return copy(Event::Copy, device.memory.find(to, bytes),
-                  device.memory.find(from, bytes), bytes);
-    });
+                                   Handle) {
+    return inContext(copying(to, from, bytes));
   };
 }
 
 void addStreamCalls(Driver &driver) {
-  driver.cuStreamCreate = [](Handle *stream, unsigned) {
-    return *stream = new Stream, 0;
-  };
-  driver.cuStreamDestroy_v2 = [](Handle stream) {
-    return delete static_cast<Stream *>(stream), 0;
-  };
+  driver.cuStreamCreate = giveHandle;
+  driver.cuStreamDestroy_v2 = doNothing;
   driver.cuStreamSynchronize = [](Handle) {
     if (timeline)
       timeline->wait();
     return doNothing();
   };
-  driver.cuStreamBeginCapture_v2 = [](Handle stream, int) {
-    static_cast<Stream *>(stream)->capture = std::make_unique<Graph>();
-    return doNothing();
+  driver.cuGraphCreate = [](Handle *graph, unsigned) {
+    return *graph = new Graph, 0;
   };
-  driver.cuStreamEndCapture = [](Handle stream, Handle *graph) {
-    *graph = static_cast<Stream *>(stream)->capture.release();
-    return doNothing();
+  driver.cuGraphAddKernelNode = [](Handle *node, Handle graph,
+                                   const Handle *before, size_t count,
+                                   const KernelNode *kernel) {
+    return addNode(node, graph, before, count, stepOf(*kernel));
+  };
+  driver.cuGraphAddMemcpyNode = [](Handle *node, Handle graph,
+                                   const Handle *before, size_t count,
+                                   const CopyNode *copy, Handle) {
+    return addNode(
+        node, graph, before, count,
+        copying(copy->destination.device, copy->source.device, copy->bytes));
   };
   driver.cuGraphInstantiateWithFlags = [](Handle *copy, Handle graph, Flags) {
     return *copy = new Graph(*static_cast<Graph *>(graph)), 0;

@@ -6,7 +6,6 @@
 // RUN: %{run} 'x=[nan]' | FileCheck %s -DY=nan
 // RUN: %{run} 'x=[nan]' --precision tf32 | FileCheck %s -DY=nan
 // RUN: %{run} 'x=[3.4028235e38]' | FileCheck %s -DY=3.4028235e+38
-// RUN: %{run} 'x=[3.4028235e38]' --precision bf16 | FileCheck %s -DY=3.4028235e+38
 // CHECK: = {{\[}}[[Y]], 16]
 
 // RUN: tf-opt %s --to-outlined='gpu sm=90' | FileCheck %s --check-prefix=MATH

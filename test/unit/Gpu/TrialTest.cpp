@@ -16,40 +16,59 @@ protected:
   bool accepts(const Floats &plain, const Floats &tuned) {
     int tunedLaunches = 0;
     void *result = const_cast<void *>(device.data());
-    auto launch = [&](Contender contender) {
+    auto start = [&](Contender contender) {
       if (contender == Contender::Library)
         return false;
-      tunedLaunches += contender == Contender::Tuned;
+      if (contender == Contender::Tuned) {
+        EXPECT_EQ(recorded.back(), Contender::Refuted);
+        ++tunedLaunches;
+      }
       const Floats &values = contender == Contender::Tuned ? tuned : plain;
       gpu->upload(result, values.data(), values.size() * sizeof(float));
       return true;
     };
-    Contender chosen =
-        trial.choose(*gpu, {.dtype = DType::Float32, .tolerance = 1e-4}, result,
-                     std::ssize(plain), launch);
-    EXPECT_TRUE(tunedLaunches > 1 || chosen == Contender::Plain);
+    int64_t size = std::ssize(plain);
+    Contender chosen = trial.choose(*gpu,
+                                    {.dtype = DType::Float32,
+                                     .elements = {{{runtime::Formula::Symbol}}},
+                                     .tolerance = 1e-3},
+                                    {{&size, 1}, false, result, start});
+    EXPECT_TRUE(tunedLaunches > 1 || chosen != Contender::Tuned);
     return tunedLaunches > 1;
   }
 
-  std::vector<Contender> announced;
-  runtime::Trial trial{std::nullopt,
-                       [this](Contender each) { announced.push_back(each); }};
+  std::vector<Contender> recorded;
+  runtime::Trial trial{{.insert = [this](const std::string &, Contender each) {
+    recorded.push_back(each);
+  }}};
 };
 
 TEST_F(TrialTest, RoundingIsNoDisagreement) {
-  EXPECT_TRUE(
-      accepts({100, 0, NAN, INFINITY}, {100.001f, 0.001f, NAN, INFINITY}));
-  EXPECT_EQ(announced.size(), 1U);
+  EXPECT_TRUE(accepts({3, 2, 1, 0, NAN, INFINITY},
+                      {3.001f, 2, 1, 1e-4f, NAN, INFINITY}));
+  EXPECT_NE(recorded.back(), Contender::Refuted);
 }
 
 TEST_F(TrialTest, AWrongElementLosesForGood) {
   EXPECT_FALSE(accepts({1, 2, 3}, {1, 3, 2}));
-  EXPECT_EQ(announced, std::vector{Contender::Plain});
+  EXPECT_EQ(recorded, std::vector{Contender::Refuted});
   EXPECT_FALSE(accepts({1, 2, 3}, {1, 2, 3}));
 }
 
 TEST_F(TrialTest, AnElementThatIsLeftOutIsWrong) {
   EXPECT_FALSE(accepts({1, 2, 3}, {1, 2}));
+}
+
+TEST_F(TrialTest, AMaskHidesNoError) {
+  EXPECT_FALSE(accepts({1, 2, -1e9, -1e9, -1e9}, {2, 1, -1e9, -1e9, -1e9}));
+}
+
+TEST_F(TrialTest, OtherSizesAreTriedAfresh) {
+  EXPECT_TRUE(accepts({1, 2}, {1, 2}));
+  Floats many(40, 1);
+  many.back() = 2;
+  EXPECT_FALSE(accepts(many, Floats(40, 1)));
+  EXPECT_EQ(trial.verdict(), Contender::Refuted);
 }
 
 TEST_F(TrialTest, ANaNForAnInfinityIsWrong) {

@@ -95,6 +95,15 @@ BlockEmitter::stride(const Dim &count, const Dim &part, int64_t parts,
                 });
 }
 
+void BlockEmitter::keepRolled(Operation *loop) {
+  MLIRContext *context = loop->getContext();
+  auto never = LLVM::LoopUnrollAttr::get(context, BoolAttr::get(context, true),
+                                         {}, {}, {}, {}, {}, {});
+  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                       context, {}, {}, {}, never, {}, {}, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {}));
+}
+
 Value BlockEmitter::addArray(Type element, int64_t count, unsigned space) {
   constexpr uint64_t kAlignment = 16;
   bool isShared = space == kSharedMemory;

@@ -51,6 +51,9 @@ public:
                 mlir::ValueRange initial,
                 llvm::function_ref<Values(const Dim &, mlir::ValueRange)> body);
 
+  /// Asks LLVM and the driver not to unroll a loop that seldom runs.
+  static void keepRolled(mlir::Operation *loop);
+
   /// A new array in the block's shared memory.
   mlir::Value share(mlir::Type element, int64_t count);
   /// A new array in global memory, which lasts from one launch to the next. It

@@ -64,12 +64,12 @@ struct Round {
                             : math == Math::SplitTf32 ? device.tf32Rate / 3
                             : math == Math::Tf32      ? device.tf32Rate
                                                       : device.halfRate);
-    double instructions =
-        math == Math::Fma
-            ? terms / threads + 1.5 * words
-            : words * (plan.panels[0].type.isF32() ? 5 : 1) +
-                  static_cast<double>(tile.warpRows() * tile.warpColumns()) /
-                      kWarp;
+    double instructions = math == Math::Fma
+                              ? terms / threads + 1.5 * words
+                              : words * (plan.panels[0].type.isF32() ? 5 : 1) +
+                                    static_cast<double>(2 * tile.warpRows() *
+                                                        tile.warpColumns()) /
+                                        kWarp;
     for (const Panel &panel : plan.panels) {
       instructions += static_cast<double>(panel.chunks()) / threads *
                       (kChunkCost +

@@ -168,54 +168,10 @@ private:
     return splits == 1 ? own : e.replaceIf(isSplit, own, addParts);
   }
 
-  Value isNotFinite(Value sum) {
-    return arith::CmpFOp::create(
-        builder, arith::CmpFPredicate::UEQ, math::AbsFOp::create(builder, sum),
-        arith::ConstantOp::create(builder, builder.getF32FloatAttr(INFINITY)));
-  }
-
-  /// An infinity has no parts that add up to it, and the largest numbers round
-  /// to one. So a sum that is not finite is done again, term by term.
-  Values repair(const Dim &firstChunk, int64_t count, Values sums) {
-    Value isNeeded = isNotFinite(sums.front());
-    for (Value sum : llvm::drop_begin(sums))
-      isNeeded = arith::OrIOp::create(builder, isNeeded, isNotFinite(sum));
-    // They wait in this thread's places in the first slice.
-    auto placeOfSum = [&](const Dim &number) {
-      auto [row, column] = placeOf(firstChunk + floorDiv(number, width));
-      return std::array{row, column + mod(number, width)};
-    };
-    auto slotOf = [&](const Dim &number) {
-      auto [row, column] = placeOfSum(number);
-      return offsetOf(0, row, column);
-    };
-    int64_t size = count * width;
-    return e.replaceIf(isNeeded, sums, [&] {
-      for (int64_t i = 0; i < size; ++i)
-        b.write(shared, slotOf(i), sums[i]);
-      e.loop(0, size, size, [&](const Dim &i) {
-        e.branch(isNotFinite(b.read(shared, real, slotOf(i))), [&] {
-          auto [row, column] = placeOfSum(i);
-          Point point =
-              b.along(b.along(origin, product.rows.loops, first[0] + row),
-                      product.columns.loops, first[1] + column);
-          b.write(shared, slotOf(i), b.valueAt(product.reduce, point));
-        });
-      });
-      Values repaired;
-      for (int64_t i = 0; i < size; ++i)
-        repaired.push_back(b.read(shared, real, slotOf(i)));
-      return repaired;
-    });
-  }
-
   /// Takes `count` chunks through the epilogue. Past an edge of the result, a
   /// thread repeats the last chunk, and stores nothing.
   void finish(const Dim &firstChunk, int64_t count) {
     Values sums = gather(firstChunk, count);
-    if (plan.tuning.math != Math::Fma &&
-        narrowFormOf(product.rows.factor).getType().isF32())
-      sums = repair(firstChunk, count, sums);
     SmallVector<Point, 0> points;
     Dims margins;
     for (int64_t i = 0; i < count; ++i) {

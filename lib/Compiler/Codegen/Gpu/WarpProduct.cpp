@@ -210,6 +210,43 @@ void WarpProduct::addFragments(const Fragment &rows, const Fragment &columns,
   }
 }
 
+/// An infinity has no parts that add up to it, and the parts of a product that
+/// overflows may do so in both directions. So a thread that finds a round's
+/// sums not finite does that round again, term by term.
+WarpProduct::Values WarpProduct::repair(const std::array<Value, 2> &arrays,
+                                        const Values &round) {
+  ImplicitLocOpBuilder &builder = b.builder;
+  Values parts = round;
+  for (size_t half = parts.size() / 2; half; half /= 2)
+    for (size_t i = 0; i < half; ++i)
+      parts[i] = arith::AddFOp::create(builder, parts[i], parts[i + half]);
+  auto constant = [&](float value) -> Value {
+    return arith::ConstantOp::create(builder, builder.getF32FloatAttr(value));
+  };
+  Value isNeeded = arith::CmpFOp::create(
+      builder, arith::CmpFPredicate::UEQ,
+      math::AbsFOp::create(builder, parts.front()), constant(INFINITY));
+  return b.e.replaceIf(isNeeded, round, [&] {
+    Values sums = b.e.loop(
+        0, depth, depth, Values(round.size(), constant(0)),
+        [&](const Dim &step, Values next) {
+          std::array<Values, 2> sides;
+          for (size_t side : {0, 1})
+            for (int64_t i = 0; i < counts[side]; ++i)
+              sides[side].push_back(
+                  b.read(arrays[side], panels[side].type,
+                         panels[side].offsetOf(positionOf(side, i),
+                                               slice * depth + step)));
+          for (auto [number, sum] : llvm::enumerate(next))
+            sum = math::FmaOp::create(builder, sides[0][number / counts[1]],
+                                      sides[1][number % counts[1]], sum);
+          return next;
+        });
+    BlockEmitter::keepRolled(sums.front().getDefiningOp());
+    return sums;
+  });
+}
+
 /// Tensor cores round their sums towards zero, which would add up over a long
 /// sum. So each round starts from zero, and is added to `sums` as usual.
 WarpProduct::Values
@@ -239,6 +276,8 @@ WarpProduct::addByMatrices(const std::array<Value, 2> &arrays,
     }
     addParts(0, 0);
   }
+  if (math == Math::SplitTf32)
+    round = repair(arrays, round);
   for (auto [term, sum] : llvm::zip(round, sums))
     term = arith::AddFOp::create(builder, sum, term);
   return round;

@@ -48,6 +48,7 @@ private:
                 llvm::ArrayRef<mlir::Value *> sums);
   void addFragments(const Fragment &rows, const Fragment &columns,
                     int64_t firstRow, int64_t firstColumn, Values &sums);
+  Values repair(const std::array<mlir::Value, 2> &arrays, const Values &round);
   Values addByMatrices(const std::array<mlir::Value, 2> &arrays,
                        mlir::ValueRange sums);
 
