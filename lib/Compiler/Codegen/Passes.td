@@ -118,6 +118,17 @@ def WeighGpuPass : Pass<"gpu-weigh", "::mlir::ModuleOp"> {
                         "How many threads the CPU has">];
 }
 
+def FuseAttentionPass : Pass<"gpu-fuse-attention", "::mlir::ModuleOp"> {
+  let summary = "Makes one map of a product, a softmax and another product";
+  let description = [{
+    Runs on placed stages. It takes float32 attention on the GPU whose scores and
+    weights nothing else reads, and which has enough queries. The last product
+    gets the attribute `prim.attention`, and computes each weight itself. That
+    says what the result is; its schedule computes each score only once.
+  }];
+  let dependentDialects = ["::mlir::math::MathDialect"];
+}
+
 def TuneGpuPass : Pass<"gpu-tune", "::mlir::ModuleOp"> {
   let summary = "Chooses tiles, tensor cores and split sums for the GPU's kernels";
   let description = [{

@@ -52,6 +52,8 @@ void addPhase(OpPassManager &passes, Phase phase,
     passes.addPass(codegen::createPackOperandsPass({options.isa}));
     passes.addPass(transforms::createHoistFromLoopsPass());
     passes.addPass(transforms::createHoistInvariantsPass());
+    if (options.gpu)
+      passes.addPass(codegen::createFuseAttentionPass());
     passes.addPass(transforms::createOutlineKernelsPass());
     if (options.gpu)
       passes.addPass(codegen::createTuneGpuPass(

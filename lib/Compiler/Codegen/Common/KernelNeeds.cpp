@@ -1,5 +1,6 @@
 #include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 
+#include "lib/Compiler/Passes/Prim/Contraction.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 #include "runtime/Memory.h"
 
@@ -33,12 +34,24 @@ Dim workOf(prim::LoopsOp loops, bool isStage) {
   return (work == 0 ? 1 : work) * product(loops.getExtents());
 }
 
-/// How many times a launch runs `op`.
+/// How many times a launch runs `op`. Attention's schedule computes a score
+/// once for all its uses, so only the sum of the values and one product count.
 Dim countRuns(Operation *op) {
+  prim::LoopsOp stage = prim::enclosingStage(op);
   Dim count = 1;
-  while ((op = op->getParentOfType<prim::LoopsOp>()))
-    count *= product(cast<prim::LoopsOp>(op).getExtents());
-  return count;
+  for (Operation *loops = op;
+       (loops = loops->getParentOfType<prim::LoopsOp>());)
+    count *= product(cast<prim::LoopsOp>(loops).getExtents());
+  if (!stage || !stage->hasAttr(transforms::kAttentionAttr))
+    return count;
+  if (transforms::reductionOf(stage)->isAncestor(op))
+    return floorDiv(count, stage.getExtents().back());
+  auto reduce = op->getParentOfType<prim::ReduceOp>();
+  bool isShared =
+      reduce &&
+      (reduce->getParentOp() != stage ||
+       (!isa<prim::LoadOp>(op) && op != transforms::multiplicationOf(reduce)));
+  return isShared ? 0 : count;
 }
 
 } // namespace

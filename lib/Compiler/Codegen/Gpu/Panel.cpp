@@ -40,9 +40,10 @@ Panel::Panel(const transforms::Contraction &product,
       axis(operand.loops), terms(product.depth) {
   if (narrowFormOf(factor).getType() == type)
     factor = narrowFormOf(factor);
-  runsAlongDepth = llvm::any_of(loads, [&](prim::LoadOp load) {
-    return load.getOffset().coefficientOf(terms.indices.back()) == 1;
-  });
+  runsAlongDepth =
+      loads.empty() || llvm::any_of(loads, [&](prim::LoadOp load) {
+        return load.getOffset().coefficientOf(terms.indices.back()) == 1;
+      });
   const transforms::Nest &inner = runsAlongDepth ? terms : axis;
   width = kChunkBytes / elementBytes();
   // The padding puts the eight rows of a fragment in different banks.

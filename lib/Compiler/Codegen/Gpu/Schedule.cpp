@@ -3,7 +3,7 @@
 #include "kiln/Error.h"
 #include "lib/Compiler/Codegen/Common/KernelNeeds.h"
 #include "lib/Compiler/Codegen/Common/LoopMerging.h"
-#include "lib/Compiler/Codegen/Gpu/TunedProduct.h"
+#include "lib/Compiler/Codegen/Gpu/Attention.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;
@@ -52,6 +52,23 @@ void findProduct(prim::LoopsOp stage, Launch &launch) {
   launch.productSizes = sizes;
 }
 
+/// Its plain form is the same loop, without tensor cores or asynchronous
+/// copies.
+std::optional<Schedule> scheduleAttention(prim::LoopsOp stage) {
+  std::optional<Tuning> tuning = stage->hasAttr(kTuningAttr)
+                                     ? Tuning::of(stage)
+                                     : Tuning{.tile = Attention::kTile};
+  std::optional<Attention> plan =
+      tuning ? Attention::create(stage, *tuning) : std::nullopt;
+  if (!plan)
+    return std::nullopt;
+  return Schedule{.name = "attention",
+                  .threads = plan->threads(),
+                  .blocks = plan->blocks(),
+                  .emit = *plan,
+                  .resident = 2};
+}
+
 std::optional<Schedule> scheduleTuned(prim::LoopsOp stage) {
   std::optional<Tuning> tuning = Tuning::of(stage);
   if (!tuning || !isa<prim::MapOp>(stage))
@@ -83,6 +100,8 @@ std::optional<Schedule> scheduleOf(exec::KernelOp kernel) {
     mergeLoops(stage, kernel.getRows());
   if (kernel.getRows())
     return scheduleRows(kernel);
+  if ((*stages.begin())->hasAttr(transforms::kAttentionAttr))
+    return scheduleAttention(*stages.begin());
   if ((*stages.begin())->hasAttr(kTuningAttr))
     return scheduleTuned(*stages.begin());
   for (auto attempt :

@@ -4,9 +4,9 @@
 #include "kiln/Error.h"
 #include "kiln/Precision.h"
 #include "lib/Compiler/Codegen/Common/LoopMerging.h"
+#include "lib/Compiler/Codegen/Gpu/Attention.h"
 #include "lib/Compiler/Codegen/Gpu/Device.h"
 #include "lib/Compiler/Codegen/Gpu/Schedule.h"
-#include "lib/Compiler/Codegen/Gpu/TunedProduct.h"
 #include "lib/Compiler/Codegen/Passes.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 #include "runtime/StopScope.h"
@@ -29,6 +29,12 @@ constexpr double kMemoryLatency = 450, kSplitLatency = 1500;
 /// when all of them ask.
 constexpr double kBytesAlone = 48, kBytesTogether = 16;
 
+Math float32MathFor(const Device &device, Precision precision) {
+  if (device.tf32Rate && precision != Precision::Float32)
+    return Math::Tf32;
+  return device.tf32Rate > 3 * device.float32Rate ? Math::SplitTf32 : Math::Fma;
+}
+
 Math mathFor(const Contraction &product, const Device &device,
              Precision precision) {
   Type type = narrowFormOf(product.rows.factor).getType();
@@ -40,9 +46,7 @@ Math mathFor(const Contraction &product, const Device &device,
   if ((isNarrow && type.isBF16()) || precision == Precision::BFloat16 ||
       precision == Precision::Int8)
     return Math::BFloat16;
-  if (precision == Precision::TensorFloat32)
-    return Math::Tf32;
-  return device.tf32Rate > 3 * device.float32Rate ? Math::SplitTf32 : Math::Fma;
+  return float32MathFor(device, precision);
 }
 
 /// What one round takes.
@@ -173,6 +177,13 @@ std::optional<Tuning> tune(exec::KernelOp original, const Device &device,
                            Precision precision) {
   OwningOpRef<exec::KernelOp> copy = original.clone();
   prim::LoopsOp stage = *copy->getOps<prim::LoopsOp>().begin();
+  if (stage->hasAttr(transforms::kAttentionAttr)) {
+    if (!device.copiesAsynchronously())
+      return std::nullopt;
+    return Tuning{.tile = Attention::kTile,
+                  .math = float32MathFor(device, precision),
+                  .copiesAsynchronously = true};
+  }
   mergeLoops(stage, 0);
   if (std::optional<Contraction> product = matchTiledProduct(stage))
     return tuneProduct(*product, device, precision);

@@ -33,6 +33,8 @@ struct Tile {
     return rows / warpRows() * (columns / warpColumns()) * slices;
   }
 
+  bool operator==(const Tile &) const = default;
+
   int64_t rows = 0, columns = 0;
   /// The terms that each round adds, and the warps that they are shared among.
   int64_t depth = 0, slices = 0;

@@ -55,11 +55,12 @@ Dims renumberSymbols(exec::KernelOp kernel) {
 
 StringRef kindOf(const StageGroup &group) {
   prim::LoopsOp first = group.stages.front();
-  return bandedLoopsOf(first)   ? "bands"
-         : group.rows           ? "rows"
-         : isContraction(first) ? "contract"
-         : reductionOf(first)   ? "reduce"
-                                : first->getName().stripDialect();
+  return bandedLoopsOf(first)             ? "bands"
+         : first->hasAttr(kAttentionAttr) ? "attend"
+         : group.rows                     ? "rows"
+         : isContraction(first)           ? "contract"
+         : reductionOf(first)             ? "reduce"
+                                          : first->getName().stripDialect();
 }
 
 /// The source locations of all the ops of a group, fused into one.

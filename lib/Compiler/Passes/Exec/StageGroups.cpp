@@ -18,7 +18,8 @@ constexpr int64_t kShortRow = 16384;
 /// reduction `stage`. Empty if none may be.
 ArrayRef<Dim> rowsOf(prim::LoopsOp stage) {
   if (!isa<prim::MapOp>(stage) || !reducesAlongMemory(stage) ||
-      isContraction(stage) || bandedLoopsOf(stage))
+      isContraction(stage) || bandedLoopsOf(stage) ||
+      stage->hasAttr(kAttentionAttr))
     return {};
   ArrayRef<Dim> rows = stage.getExtents();
   while (rows.size() > 1 && rows.back() == 1)
@@ -31,7 +32,8 @@ ArrayRef<Dim> rowsOf(prim::LoopsOp stage) {
 
 bool runsByRow(prim::LoopsOp stage, ArrayRef<Dim> rows) {
   return isa<prim::MapOp>(stage) && !isContraction(stage) &&
-         !stage->hasAttr(kUnrolledAttr) && !bandedLoopsOf(stage) &&
+         !stage->hasAttr(kUnrolledAttr) && !stage->hasAttr(kAttentionAttr) &&
+         !bandedLoopsOf(stage) &&
          (!reductionOf(stage) || reducesAlongMemory(stage)) &&
          stage.getExtents().take_front(rows.size()) == rows;
 }

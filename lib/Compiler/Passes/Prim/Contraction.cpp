@@ -2,36 +2,20 @@
 
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
-#include "llvm/ADT/SetVector.h"
-
 using namespace mlir;
 
 namespace kiln::transforms {
-namespace {
 
-/// Some values, and all the elements and indices that they are computed from.
-class Sources {
-public:
-  void add(Value value) {
-    size_t next = values.size();
-    for (values.insert(value); next < values.size(); ++next)
-      if (Operation *op = values[next].getDefiningOp())
-        op->walk([&](Operation *each) {
-          for (Value operand : each->getOperands())
-            if (!isa<TensorType>(operand.getType()))
-              values.insert(operand);
-        });
-  }
-  bool has(Value value) const { return values.contains(value); }
-  bool hasLoop(const Dim &index) const {
-    return index != 0 && has(prim::valueOf(*index.asAtom()));
-  }
-
-private:
-  SetVector<Value> values;
-};
-
-} // namespace
+void Sources::add(Value value) {
+  size_t next = values.size();
+  for (values.insert(value); next < values.size(); ++next)
+    if (Operation *op = values[next].getDefiningOp())
+      op->walk([&](Operation *each) {
+        for (Value operand : each->getOperands())
+          if (!isa<TensorType>(operand.getType()))
+            values.insert(operand);
+      });
+}
 
 Operation *multiplicationOf(prim::ReduceOp reduce) {
   Operation *term = reduce.getBlock().back().getOperand(0).getDefiningOp();
@@ -46,7 +30,8 @@ Operation *multiplicationOf(prim::ReduceOp reduce) {
 
 std::optional<Contraction> Contraction::match(prim::LoopsOp stage) {
   Contraction found{stage, reductionOf(stage)};
-  if (!found.reduce || !prim::isStage(stage) || prim::isOrdered(stage))
+  if (!found.reduce || !prim::isStage(stage) || prim::isOrdered(stage) ||
+      stage->hasAttr(kAttentionAttr))
     return std::nullopt;
   Dim innermost = innermostIndex(stage);
   std::array operands{&found.rows, &found.columns};

@@ -5,6 +5,8 @@
 
 #include "dialects/prim/Prim.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace kiln::transforms {
 
 /// Some loops, outermost first. Those that run once are left out.
@@ -16,6 +18,22 @@ struct Nest {
   Dim size() const { return product(extents); }
 
   Dims indices, extents;
+};
+
+/// Some values, and all the elements and indices that they are computed from.
+class Sources {
+public:
+  Sources() = default;
+  explicit Sources(mlir::Value value) { add(value); }
+
+  void add(mlir::Value value);
+  bool has(mlir::Value value) const { return values.contains(value); }
+  bool hasLoop(const Dim &index) const {
+    return index != 0 && has(prim::valueOf(*index.asAtom()));
+  }
+
+private:
+  llvm::SetVector<mlir::Value> values;
 };
 
 /// The op that multiplies the two factors of each term of a sum, or null.

@@ -26,6 +26,10 @@ constexpr llvm::StringLiteral kInnerBandAttr = "prim.inner";
 /// that store to one element follow each other.
 constexpr llvm::StringLiteral kRunsAttr = "prim.runs";
 
+/// An attribute of a map of three reductions over the same keys: the greatest
+/// score, the total of the scores' powers, and the weighted sum of the values.
+constexpr llvm::StringLiteral kAttentionAttr = "prim.attention";
+
 /// An attribute of a function or a kernel: a typical value for each of its
 /// first symbols, or zero where none is known.
 constexpr llvm::StringLiteral kTypicalAttr = "prim.typical";
