@@ -44,7 +44,7 @@ Result fail(Result code, std::string message) {
 }
 
 /// Does what needs a current context.
-template <typename Action> Result inContext(Action action) {
+template <typename Action> Result inContext(const Action &action) {
   if (!contextDepth)
     return fail(kInvalidContext, "this thread has no context");
   std::lock_guard lock(device.mutex);

@@ -115,6 +115,7 @@ TEST_F(ArtifactsTest, AnArtifactIsForTheStateThatItWasCompiledIn) {
 }
 
 TEST(FormulaTest, MeansWhatItsDimDoes) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a test must repeat.
   std::mt19937 random(1);
   auto below = [&](int limit) {
     return static_cast<int64_t>(random() % limit);

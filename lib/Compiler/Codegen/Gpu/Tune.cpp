@@ -59,15 +59,17 @@ struct Round {
     auto terms = static_cast<double>(tile.rows * tile.columns * tile.depth);
     auto threads = static_cast<double>(plan.threads());
     // What a thread reads from the panels, in words.
+    int64_t sliceBytes =
+        tile.depth / tile.slices * plan.panels[0].elementBytes();
     double words = static_cast<double>((tile.warpRows() + tile.warpColumns()) *
-                                       tile.depth / tile.slices *
-                                       plan.panels[0].elementBytes()) /
+                                       sliceBytes) /
                    (4 * kWarp);
-    double rate =
-        static_cast<double>(math == Math::Fma         ? device.float32Rate
-                            : math == Math::SplitTf32 ? device.tf32Rate / 3
-                            : math == Math::Tf32      ? device.tf32Rate
-                                                      : device.halfRate);
+    auto rate =
+        static_cast<double>(math == Math::Fma             ? device.float32Rate
+                            : plan.panels[0].type.isF32() ? device.tf32Rate
+                                                          : device.halfRate);
+    if (math == Math::SplitTf32)
+      rate /= 3;
     double instructions = math == Math::Fma
                               ? terms / threads + 1.5 * words
                               : words * (plan.panels[0].type.isF32() ? 5 : 1) +
