@@ -39,8 +39,8 @@ StringRef attrKind(const Record &op, const Record &attr) {
 
 /// One tensor of an input or output, which may be a list.
 const Record &tensorOf(const Record &entry) {
-  return entry.isSubClassOf("Variadic") ? *entry.getValueAsDef("baseType")
-                                        : entry;
+  return *(entry.isSubClassOf("Variadic") ? entry.getValueAsDef("baseType")
+                                          : &entry);
 }
 
 void addDTypes(const Record &type, std::vector<std::string> &dtypes) {
