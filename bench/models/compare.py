@@ -120,11 +120,17 @@ def summarize(table: Table, peers: list[str]) -> None:
             print(f"  {label:12} {mean:6.2f}x   worst {min(ratios):.2f}x   ({len(ratios)} models)")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def make_parser(description: str | None, threads: int) -> argparse.ArgumentParser:
+    """The arguments that `./dev bench` gives each script of this folder."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folders", nargs="+", type=Path, help="of the models")
     parser.add_argument("--tf-run", required=True)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=threads)
+    return parser
+
+
+def main() -> None:
+    parser = make_parser(__doc__, threads=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--engines", default=",".join(PEERS), help="the peers to time")
     parser.add_argument("--json", type=Path, help="also write the figures here, for chart.py")

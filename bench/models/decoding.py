@@ -4,7 +4,6 @@ The prompt is made so long that the model's 32 steps lie around that token. A st
 between two launches of the kernel that reads most, which gives the logits.
 """
 
-import argparse
 import ctypes
 import itertools
 import json
@@ -15,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from compare import spawn
+from compare import make_parser, spawn
 
 TOKEN, STEPS = 500, 32
 # Six layers of keys and values, of 768 floats for each token.
@@ -51,10 +50,7 @@ def time_reading(size: int, threads: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path, help="of the models")
-    parser.add_argument("--tf-run", required=True)
-    parser.add_argument("--threads", type=int, default=2)
+    parser = make_parser(__doc__, threads=2)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     for folder in args.folders:

@@ -4,13 +4,12 @@ An error is the distance from TensorFlow's result, relative to the length of tha
 tokens it is instead the share of them that differ.
 """
 
-import argparse
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from compare import PEERS_SCRIPT, Failure, Figures, spawn, time_ours
+from compare import PEERS_SCRIPT, Failure, Figures, make_parser, spawn, time_ours
 
 QUANTISED = "onnxruntime-int8"
 
@@ -32,10 +31,7 @@ def measure(engine: str, folder: Path, tool: str, threads: int) -> Figures:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path, help="of the models")
-    parser.add_argument("--tf-run", required=True)
-    parser.add_argument("--threads", type=int, default=2)
+    parser = make_parser(__doc__, threads=2)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     for folder in args.folders:

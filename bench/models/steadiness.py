@@ -1,17 +1,12 @@
 """Prints how the median time of a model varies over processes, for tf-run and for OpenVINO."""
 
-import argparse
 import statistics
-from pathlib import Path
 
-from compare import OURS, measure
+from compare import OURS, make_parser, measure
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path, help="of the models")
-    parser.add_argument("--tf-run", required=True)
-    parser.add_argument("--threads", type=int, default=2)
+    parser = make_parser(__doc__, threads=2)
     parser.add_argument("--processes", type=int, default=10)
     args = parser.parse_args()
     for folder in args.folders:
