@@ -55,8 +55,6 @@ inline bool isCondition(mlir::Operation *op) {
 }
 
 int64_t numEntrySymbols(mlir::func::FuncOp function);
-/// One more than the greatest symbol of a function on tensors.
-int64_t countSymbols(mlir::func::FuncOp function);
 /// The symbols that `op` sets, and perhaps some constants.
 Dims symbolsSetBy(mlir::Operation *op);
 

@@ -65,19 +65,6 @@ int64_t numEntrySymbols(func::FuncOp function) {
   return count ? count.getInt() : 0;
 }
 
-int64_t countSymbols(func::FuncOp function) {
-  int64_t count = numEntrySymbols(function);
-  auto note = [&](const Atom &symbol) {
-    count = std::max(count, symbol.id + 1);
-  };
-  prim::forEachSymbol(function, note);
-  function.walk([&](Operation *op) {
-    for (const Dim &dim : symbolsSetBy(op))
-      dim.forEachLeaf(note);
-  });
-  return count;
-}
-
 Dims symbolsSetBy(Operation *op) {
   return TypeSwitch<Operation *, Dims>(op)
       .Case<ReadDimsOp, SetDimsOp, HostCallOp>(

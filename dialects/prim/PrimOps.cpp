@@ -267,6 +267,15 @@ LogicalResult StoreOp::verify() {
                           (*this)->getParentOp()->getResult(0));
 }
 
+LogicalResult OnlyIfOp::verify() {
+  auto load = getFlag().getDefiningOp<LoadOp>();
+  if (!load || !load.getVariables().empty())
+    return emitOpError("needs a load that no loop affects");
+  if (!llvm::hasSingleElement((*this)->getBlock()->getOps<OnlyIfOp>()))
+    return emitOpError("must be the only one of its scatter");
+  return success();
+}
+
 LogicalResult CheckOp::verify() {
   return verifyMessage(*this, getMessage(), getDetails().size());
 }

@@ -300,6 +300,19 @@ def Prim_CheckOp : Prim_Op<"check", [AllTypesMatch<["value", "result"]>]> {
   let hasVerifier = 1;
 }
 
+def Prim_OnlyIfOp : Op<Prim_Dialect, "only_if", [HasParent<"ScatterOp">]> {
+  let summary = "Makes a scatter do nothing, unless a flag is set";
+  let description = [{
+    The flag is a load that no loop affects. The kernel reads it as it starts,
+    so the host does not wait for a GPU as it would for a branch.
+
+    `prim.only_if %flag`
+  }];
+  let arguments = (ins I1:$flag);
+  let assemblyFormat = "$flag attr-dict";
+  let hasVerifier = 1;
+}
+
 def Prim_YieldOp : Prim_Op<"yield",
     [Terminator, ParentOneOf<["MapOp", "ReduceOp"]>]> {
   let summary = "The value of one iteration of a map or a reduction";

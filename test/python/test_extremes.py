@@ -31,6 +31,31 @@ def test_an_extreme_number_reaches_only_the_windows_that_hold_it(operand, side):
         np.testing.assert_allclose(result, direct_convolution(image, weights) + 1, rtol=1e-4)
 
 
+@pytest.mark.parametrize("taps, stride", [(3, 1), (3, 2), (4, 2), (1, 2)])
+@pytest.mark.parametrize("side, channels", [(6, 2), (28, 64)])
+def test_an_extreme_weight_reaches_only_the_inputs_that_it_multiplies(side, channels, taps, stride):
+    random = np.random.default_rng(0)
+    out = side // stride
+    before = max((out - 1) * stride + taps - side, 0) // 2
+    spread = tf.function(
+        lambda dy, w: tf.nn.conv2d_transpose(dy, w, [2, side, side, channels], stride) * 2
+    )
+    for extreme in 0.5, np.nan, np.inf, 0.25:
+        dy = random.random((2, out, out, channels), np.float32) + 1
+        weights = random.random((taps, taps, channels, channels), np.float32)
+        weights[0, taps - 1, 1, 0] = extreme
+        dx = np.zeros((2, side + taps, side + taps, channels))
+        for i, j in np.ndindex(taps, taps):
+            dx[:, i : i + side : stride, j : j + side : stride] += np.einsum(
+                "nyxo,co->nyxc", dy, weights[i, j]
+            )
+        np.testing.assert_allclose(
+            spread(tf.constant(dy), tf.constant(weights)).numpy(),
+            dx[:, before : before + side, before : before + side] * 2,
+            rtol=1e-4,
+        )
+
+
 def test_max_pool_passes_over_nan():
     windows = np.float32([[1, np.nan, 3, 2], [np.nan, 1, 3, 2], [np.nan] * 4, [-np.inf] * 4])
     lowest = np.finfo(np.float32).min

@@ -116,3 +116,13 @@ def test_half_types_are_summed_in_float32():
         indices=first(3000)[:, None], updates=tf.ones(3000, tf.float16), shape=[1]
     )
     assert counts.numpy() == 3000
+
+
+@pytest.mark.parametrize("exclusive", [False, True])
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_running_sum_that_is_cut_into_parts(exclusive, reverse):
+    x = np.random.default_rng(0).integers(-9, 9, (2, 70_001, 3))
+    turn = slice(None, None, -1 if reverse else 1)
+    expected = np.cumsum(x[:, turn], 1)[:, turn] - x * exclusive
+    result = tf.cumsum(x, 1, exclusive=exclusive, reverse=reverse)
+    np.testing.assert_array_equal(result.numpy(), expected)

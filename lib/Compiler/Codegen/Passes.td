@@ -118,6 +118,16 @@ def WeighGpuPass : Pass<"gpu-weigh", "::mlir::ModuleOp"> {
                         "How many threads the CPU has">];
 }
 
+def SortOnGpuPass : Pass<"gpu-sort", "::mlir::ModuleOp"> {
+  let summary = "Replaces the host's sort by stages that fill a GPU";
+  let description = [{
+    Runs before `exec-place`, on the host calls of `TopKV2` and `NthElement`
+    whose row length and `k` are known. Each key counts those that precede it
+    among 128 neighbours. The sorted lists are then merged in pairs, as far as
+    their first `k`, by a binary search for each result.
+  }];
+}
+
 def FuseAttentionPass : Pass<"gpu-fuse-attention", "::mlir::ModuleOp"> {
   let summary = "Makes one map of a product, a softmax and another product";
   let description = [{

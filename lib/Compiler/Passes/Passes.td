@@ -130,6 +130,22 @@ def FusePass : Pass<"prim-fuse", "::mlir::ModuleOp"> {
   }];
 }
 
+def UnmaskProductsPass : Pass<"prim-unmask-products", "::mlir::ModuleOp"> {
+  let summary = "Multiplies padding as zeros while the weights are finite";
+  let description = [{
+    Runs after `prim-fuse`. The gradient of a convolution's input leaves out the
+    terms that fall outside the output, with a select that is marked
+    `prim.mask`. Without that select the sum is a plain product, and differs
+    only where a zero meets a weight that is not finite. So the pass removes it,
+    tests the weights, and adds a scatter that runs only if that test fails.
+
+    ```mlir
+    %dx = prim.map ... %dy * %w ...
+    %right = prim.scatter %dx { prim.only_if %spoilt ... arith.select ... }
+    ```
+  }];
+}
+
 def BatchStepsPass : Pass<"prim-batch-steps", "::mlir::ModuleOp"> {
   let summary = "Multiplies all the steps of a loop's input at once, before it";
   let description = [{

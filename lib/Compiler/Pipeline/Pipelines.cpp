@@ -37,11 +37,14 @@ void addPhase(OpPassManager &passes, Phase phase,
     passes.addPass(transforms::createUpdateInPlacePass());
     passes.addPass(transforms::createHoistFromLoopsPass());
     passes.addPass(transforms::createFusePass());
+    passes.addPass(transforms::createUnmaskProductsPass());
     passes.addPass(transforms::createBatchStepsPass());
     if (options.gpu && options.isGpuOptional)
       passes.addPass(codegen::createWeighGpuPass({options.threads}));
-    if (options.gpu)
+    if (options.gpu) {
+      passes.addPass(codegen::createSortOnGpuPass());
       passes.addPass(transforms::createPlaceStagesPass({options.isResident}));
+    }
     break;
   case Phase::Outlined:
     if (options.precision != Precision::Float32)

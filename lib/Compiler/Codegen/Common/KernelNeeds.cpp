@@ -36,8 +36,11 @@ Dim workOf(prim::LoopsOp loops, bool isStage) {
 
 /// How many times a launch runs `op`. Attention's schedule computes a score
 /// once for all its uses, so only the sum of the values and one product count.
+/// A stage with a flag seldom runs at all.
 Dim countRuns(Operation *op) {
   prim::LoopsOp stage = prim::enclosingStage(op);
+  if (stage && transforms::flagOf(stage))
+    return 0;
   Dim count = 1;
   for (Operation *loops = op;
        (loops = loops->getParentOfType<prim::LoopsOp>());)
@@ -119,7 +122,8 @@ Dim trafficOf(exec::KernelOp kernel) {
     add(argument, reads);
   }
   for (Value result : kernel.getReturnedValues())
-    add(result, product(result.getDefiningOp<prim::LoopsOp>().getExtents()));
+    add(result,
+        countRuns(&result.getDefiningOp<prim::LoopsOp>().getBlock().back()));
   return bytes;
 }
 
@@ -131,7 +135,8 @@ LogicalResult checkEmittable(exec::KernelOp kernel) {
   auto check = [&](Operation *op) -> WalkResult {
     if (!prim::enclosingStage(op) ||
         isa<prim::LoadOp, prim::CurrentOp, prim::IndexOp, prim::ReduceOp,
-            prim::CheckOp, prim::DotOp, prim::YieldOp, prim::StoreOp>(op))
+            prim::CheckOp, prim::DotOp, prim::OnlyIfOp, prim::YieldOp,
+            prim::StoreOp>(op))
       return success();
     if (isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
         op->getNumResults() == 1 && op->getResult(0).getType().isIntOrFloat())

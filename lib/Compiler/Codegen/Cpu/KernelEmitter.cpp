@@ -102,7 +102,9 @@ LLVM::LLVMFuncOp emitPhase(exec::KernelOp kernel, prim::LoopsOp stage,
   for (prim::ScatterOp scatter : kernel.getOps<prim::ScatterOp>())
     tiles.storage[scatter] = tiles.storage.lookup(exec::storageOf(scatter));
   if (stage)
-    emitStage(e, tiles, stage, target, {}, parameters[kWorker]);
+    tiles.guard(stage, [&] {
+      emitStage(e, tiles, stage, target, {}, parameters[kWorker]);
+    });
   else
     emitRows(e, tiles, kernel, target, parameters);
   LLVM::ReturnOp::create(builder, ValueRange());

@@ -201,7 +201,7 @@ struct PackOperandsPass : impl::PackOperandsPassBase<PackOperandsPass> {
       SmallVector<prim::LoopsOp> contractions;
       function.walk([&](prim::LoopsOp op) {
         std::optional<Contraction> found = Contraction::match(op);
-        if (!found || op->hasAttr(kTileAttr) || exec::isOnGpu(op))
+        if (!found || op->hasAttr(kTileAttr) || flagOf(op) || exec::isOnGpu(op))
           return;
         contractions.push_back(op);
         weights.note(*found);

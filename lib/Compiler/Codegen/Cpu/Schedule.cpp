@@ -125,6 +125,11 @@ void chooseTile(prim::LoopsOp stage, const Target &target, int64_t panel,
 }
 
 bool takePackedTile(prim::LoopsOp stage, Schedule &schedule) {
+  // It seldom runs, so it has the tile that compiles most quickly.
+  if (flagOf(stage)) {
+    schedule.rows = schedule.vectors = 1;
+    return true;
+  }
   auto tile = stage->getAttrOfType<DenseI64ArrayAttr>(kTileAttr);
   if (!tile || tile.size() != 2)
     return false;

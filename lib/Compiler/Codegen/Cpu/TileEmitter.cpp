@@ -147,6 +147,14 @@ Dim TileEmitter::resolve(const Dim &expr, Point &point) {
   });
 }
 
+void TileEmitter::guard(prim::LoopsOp stage, function_ref<void()> emit) {
+  Value flag = transforms::flagOf(stage);
+  if (!flag)
+    return emit();
+  Point anywhere;
+  e.branch(valueAt(flag, anywhere), emit);
+}
+
 Value TileEmitter::valueAt(Value value, Point &point) {
   if (Value known = point.values.lookup(value))
     return known;

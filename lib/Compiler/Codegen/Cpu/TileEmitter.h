@@ -75,6 +75,9 @@ public:
   void loadTransposed(prim::LoopsOp stage, size_t rowAxis,
                       llvm::MutableArrayRef<Point> points);
 
+  /// Calls `emit`, under a branch if the stage has a `prim.only_if`.
+  void guard(prim::LoopsOp stage, llvm::function_ref<void()> emit);
+
   mlir::Value valueAt(mlir::Value value, Point &point);
   /// An expression of the body, in the emitter's variables.
   Dim resolve(const Dim &expr, Point &point);

@@ -23,8 +23,8 @@ namespace {
 struct Rewriter : Convolution {
   /// The side of the best tile, or zero if the direct sum is about as fast.
   int64_t chooseTile(const Target &target, bool hasFixedFilter) const;
-  /// Replaces the stage. `isSpoilt` is an unused symbol, for `WinogradGuard`.
-  void rewrite(int64_t tile, const Dim &isSpoilt);
+  /// Replaces the stage.
+  void rewrite(int64_t tile);
   /// Replaces the stage's elements by loads from `image`, which holds them and
   /// may be larger where tiles overhang the edges.
   void replaceBy(Value image);
@@ -67,7 +67,7 @@ int64_t Rewriter::chooseTile(const Target &target, bool hasFixedFilter) const {
   return best;
 }
 
-void Rewriter::rewrite(int64_t tile, const Dim &isSpoilt) {
+void Rewriter::rewrite(int64_t tile) {
   ImplicitLocOpBuilder builder(reduce.getLoc(), stage);
   WinogradTransform transform(builder, tile);
   Type real = builder.getF32Type();
@@ -84,7 +84,7 @@ void Rewriter::rewrite(int64_t tile, const Dim &isSpoilt) {
   int64_t span = tile + kTaps - 1;
   Dim down = ceilDiv(places[0].extent, tile),
       across = ceilDiv(places[1].extent, tile);
-  WinogradGuard guard{*this, isSpoilt};
+  WinogradGuard guard{*this};
   guard.inspectOperands(builder);
 
   Value weights = map(
@@ -192,12 +192,11 @@ struct WinogradPass : impl::WinogradPassBase<WinogradPass> {
                 *target, invariance->contains(found->filter.getSource())))
           chosen.emplace_back(stage, tile);
       });
-      int64_t symbols = chosen.empty() ? 0 : exec::countSymbols(function);
       // Match again, as an earlier rewrite may have replaced this stage's
       // loads.
       for (auto [stage, tile] : chosen)
         if (std::optional<Convolution> found = Convolution::match(stage))
-          Rewriter{*found}.rewrite(tile, Dim::size(symbols++));
+          Rewriter{*found}.rewrite(tile);
     }
   }
 };

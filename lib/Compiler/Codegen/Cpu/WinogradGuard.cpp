@@ -1,7 +1,5 @@
 #include "lib/Compiler/Codegen/Cpu/WinogradGuard.h"
 
-#include "dialects/exec/Exec.h"
-#include "lib/Compiler/Codegen/Cpu/Schedule.h"
 #include "lib/Compiler/Passes/Prim/StageBuilders.h"
 #include "lib/Compiler/Passes/Prim/Stages.h"
 
@@ -60,40 +58,32 @@ void WinogradGuard::inspectOperands(ImplicitLocOpBuilder &builder) {
                           return pixel(builder, row[0], row[1], at[0], at[1]);
                         });
   IntegerType i32 = builder.getI32Type();
-  Value flag = buildMap(builder, {}, i32, [&](const Dims &) -> Value {
-    Value first = prim::LoadOp::create(builder, ofFilter, Dims());
-    Value both = arith::MaxSIOp::create(
-        builder, first, prim::LoadOp::create(builder, ofInput, Dims()));
-    Value limit = arith::ConstantIntOp::create(builder, i32,
-                                               llvm::bit_cast<int32_t>(kHuge));
-    return arith::ExtUIOp::create(
-        builder, i32,
-        arith::CmpIOp::create(builder, arith::CmpIPredicate::sge, both, limit));
-  });
-  exec::ReadDimsOp::create(builder, ArrayRef(isSpoilt), i32, flag);
+  isSpoilt =
+      buildMap(builder, {}, builder.getI1Type(), [&](const Dims &) -> Value {
+        Value first = prim::LoadOp::create(builder, ofFilter, Dims());
+        Value both = arith::MaxSIOp::create(
+            builder, first, prim::LoadOp::create(builder, ofInput, Dims()));
+        Value limit = arith::ConstantIntOp::create(
+            builder, i32, llvm::bit_cast<int32_t>(kHuge));
+        return arith::CmpIOp::create(builder, arith::CmpIPredicate::sge, both,
+                                     limit);
+      });
 }
 
 Value WinogradGuard::repair(ImplicitLocOpBuilder &builder, Value image,
                             const Dims &shape) {
-  OpBuilder::InsertionGuard guard(builder);
-  auto direct =
-      prim::ScatterOp::create(builder, image,
-                              Dims{isSpoilt * batch.extent, places[0].extent,
-                                   places[1].extent, column.extent},
-                              /*ordered=*/false);
-  // The direct sum seldom runs, so give it a tile that compiles quickly. Having
-  // a tile also keeps `cpu-pack-operands` from packing for it.
-  direct->setAttr(kTileAttr, builder.getDenseI64ArrayAttr({1, 4}));
-  prim::enterBody(builder, direct);
   Dims named{batch.index, places[0].index, places[1].index, column.index};
-  Dims own = direct.getLoopIndices();
-  Value element = prim::inlineBody(
-      builder, stage,
-      llvm::map_to_vector(stage.getLoopIndices(), [&](const Dim &index) {
-        return substitute(index, named, own);
-      }));
-  prim::StoreOp::create(builder, element, linearize(own, shape));
-  return direct;
+  return buildRepair(
+      builder, image, isSpoilt,
+      {batch.extent, places[0].extent, places[1].extent, column.extent},
+      [&](const Dims &own) {
+        Value element = prim::inlineBody(
+            builder, stage,
+            llvm::map_to_vector(stage.getLoopIndices(), [&](const Dim &index) {
+              return substitute(index, named, own);
+            }));
+        prim::StoreOp::create(builder, element, linearize(own, shape));
+      });
 }
 
 } // namespace kiln::codegen

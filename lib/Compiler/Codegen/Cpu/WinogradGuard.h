@@ -10,7 +10,7 @@
 namespace kiln::codegen {
 
 struct WinogradGuard : Convolution {
-  /// Sets `isSpoilt` to one if an operand is huge or not finite, or else zero.
+  /// Computes `isSpoilt`.
   void inspectOperands(mlir::ImplicitLocOpBuilder &builder);
   /// Returns `image`, overwritten by the direct sums in a run where `isSpoilt`.
   /// `shape` is the layout of `image`, whatever its type says, and may be
@@ -18,8 +18,8 @@ struct WinogradGuard : Convolution {
   mlir::Value repair(mlir::ImplicitLocOpBuilder &builder, mlir::Value image,
                      const Dims &shape);
 
-  /// A symbol that nothing else uses.
-  Dim isSpoilt;
+  /// A scalar tensor: whether an operand is huge or not finite.
+  mlir::Value isSpoilt;
 };
 
 } // namespace kiln::codegen

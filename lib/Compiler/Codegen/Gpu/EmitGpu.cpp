@@ -87,7 +87,8 @@ void emitKernel(exec::KernelOp kernel, const gpu::Schedule &schedule,
   for (prim::ScatterOp scatter : kernel.getOps<prim::ScatterOp>())
     block.storage[scatter] = block.storage.lookup(exec::storageOf(scatter));
   if (schedule.blocks != 0)
-    schedule.emit(block);
+    block.guard(*kernel.getOps<prim::LoopsOp>().begin(),
+                [&] { schedule.emit(block); });
   LLVM::ReturnOp::create(builder, ValueRange());
 }
 

@@ -51,7 +51,8 @@ struct Times {
         for (Value result : op->getOperands())
           gpu += transferOf(result);
       if (!prim::isStage(op) || invariant.contains(op) ||
-          op->hasAttr(exec::kCpuAttr))
+          op->hasAttr(exec::kCpuAttr) ||
+          transforms::flagOf(cast<prim::LoopsOp>(op)))
         return;
       double cycles =
           valueOf(cyclesOf(cast<prim::LoopsOp>(op), Target::host()));

@@ -4,6 +4,7 @@
 #include "dialects/tf/WindowOps.h"
 #include "lib/Compiler/Lowering/Lowerings.h"
 #include "lib/Compiler/Lowering/Shared/Window.h"
+#include "lib/Compiler/Passes/Prim/Stages.h"
 
 using namespace mlir;
 
@@ -15,10 +16,11 @@ public:
   template <typename Op>
   Convolution(TensorBuilder &b, Op op, const Window &unslid,
               const Dims &imageShape, const Dims &filterShape)
-      : b(b), window(unslid), imageShape(imageShape) {
-    if (isa<tf::DepthwiseConv2dNativeOp,
-            tf::DepthwiseConv2dNativeBackpropInputOp,
-            tf::DepthwiseConv2dNativeBackpropFilterOp>(*op))
+      : b(b), window(unslid), imageShape(imageShape),
+        isDepthwise(isa<tf::DepthwiseConv2dNativeOp,
+                        tf::DepthwiseConv2dNativeBackpropInputOp,
+                        tf::DepthwiseConv2dNativeBackpropFilterOp>(*op)) {
+    if (isDepthwise)
       groupEachChannel(filterShape.end()[-2], filterShape.back());
     else
       groupChannels(filterShape);
@@ -43,6 +45,8 @@ private:
     return chain({imageShape[0], window.outputSizes(), channels});
   }
   Tensor groupGradient(const Tensor &gradient) const;
+  Scalar backTerm(const Tensor &dy, Index index, ArrayRef<Dim> conditions,
+                  const Scalar &weight) const;
   bool hasUnevenRemainders() const;
   Tensor inputGradientByRemainder(const Tensor &weights,
                                   const Tensor &dy) const;
@@ -50,6 +54,7 @@ private:
   TensorBuilder &b;
   Window window;
   Dims imageShape;
+  bool isDepthwise;
 };
 
 void Convolution::groupEachChannel(const Dim &channels, const Dim &multiplier) {
@@ -96,6 +101,30 @@ Tensor Convolution::apply(const Tensor &image, const Tensor &filter) const {
   });
   return window.restoreFormat(
       b.reshape(grouped, outputShape(groups * outputs)));
+}
+
+/// A term of the input's gradient. Where a condition is negative, TensorFlow's
+/// depthwise kernel multiplies the weight by zero and its others leave it out,
+/// which differs if the weight is not finite.
+Scalar Convolution::backTerm(const Tensor &dy, Index index,
+                             ArrayRef<Dim> conditions,
+                             const Scalar &weight) const {
+  Scalar term =
+      dy.padded(index, conditions, numberAttr(dy.dtype(), 0)) * weight;
+  if (isDepthwise || !term.isFloat())
+    return term;
+  std::optional<Scalar> isInside;
+  for (const Dim &condition : conditions)
+    if (!isNonNegative(condition)) {
+      Scalar holds = b.scalar(condition, b.builder.getI64Type()) >= 0;
+      isInside = isInside ? *isInside & holds : holds;
+    }
+  if (!isInside)
+    return term;
+  term = select(*isInside, term, 0);
+  if (auto mask = term.value().getDefiningOp<arith::SelectOp>())
+    mask->setAttr(transforms::kMaskAttr, b.builder.getUnitAttr());
+  return term;
 }
 
 /// Whether there are a few remainders of a position by the strides, and they
@@ -149,9 +178,9 @@ Tensor Convolution::inputGradientByRemainder(const Tensor &weights,
                   conditions.append(
                       {output.back(), slide.outputSize - 1 - output.back()});
                 }
-                return dy.padded(chain({i[0], output, {group, j.back()}}),
-                                 conditions, numberAttr(dy.dtype(), 0)) *
-                       weights(chain({tap, {i.back(), group, j.back()}}));
+                return backTerm(
+                    dy, chain({i[0], output, {group, j.back()}}), conditions,
+                    weights(chain({tap, {i.back(), group, j.back()}})));
               })};
         });
   }
@@ -167,7 +196,6 @@ Tensor Convolution::inputGradient(const Tensor &filter,
   Tensor dy = groupGradient(gradient);
   if (hasUnevenRemainders())
     return inputGradientByRemainder(weights, dy);
-  TypedAttr zero = numberAttr(dy.dtype(), 0);
   Dims split{imageShape[0]}, whole = split;
   for (const Slide &slide : window.slides()) {
     Dim steps = ceilDiv(slide.inputSize, slide.stride);
@@ -187,9 +215,9 @@ Tensor Convolution::inputGradient(const Tensor &filter,
           auto [output, tap, conditions] = window.cover(position, j);
           for (auto [each, slide] : llvm::zip(tap, window.slides()))
             each = min(each, slide.taps - 1);
-          return dy.padded(chain({i[0], output, {group, j.back()}}), conditions,
-                           zero) *
-                 weights(chain({tap, {i.back(), group, j.back()}}));
+          return backTerm(dy, chain({i[0], output, {group, j.back()}}),
+                          conditions,
+                          weights(chain({tap, {i.back(), group, j.back()}})));
         });
   });
   return window.restoreFormat(

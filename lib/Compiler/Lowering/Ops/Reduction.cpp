@@ -107,8 +107,10 @@ void addCumulative(Lowerings &l, Function combine, double identity) {
     Tensor wide =
         b.cast(x, b.accumulatorOf(x.dtype(),
                                   isa<tf::CumprodOp>(*op) ? 0 : x.dim(axis)));
-    return b.cast(cumulate(wide, axis, combine,
-                           {op.getExclusive(), op.getReverse(), identity}),
+    ScanOptions options{op.getExclusive(), op.getReverse(), identity};
+    return b.cast(isa<tf::CumsumOp>(*op)
+                      ? runningSum(wide, axis, options)
+                      : cumulate(wide, axis, combine, options),
                   x.dtype());
   });
 }

@@ -110,6 +110,38 @@ Tensor cumulate(const Tensor &tensor, int64_t axis, Combine combine,
   return b.scan(b.empty(tensor.shape(), tensor.dtype()), extents, update);
 }
 
+Tensor runningSum(const Tensor &tensor, int64_t axis,
+                  const ScanOptions &options) {
+  constexpr int64_t kPart = 4096, kMinParts = 16, kEnoughColumns = 64;
+  TensorBuilder &b = tensor.builder();
+  Dim length = tensor.dim(axis), parts = ceilDiv(length, kPart);
+  Dim outer = product(Index(tensor.shape()).take_front(axis)),
+      inner = product(Index(tensor.shape()).drop_front(axis + 1));
+  if (!isNonNegative(parts - kMinParts) ||
+      isNonNegative(outer * inner - kEnoughColumns) ||
+      !tensor.dtype().isIntOrFloat())
+    return cumulate(tensor, axis, std::plus<>(), options);
+  auto turn = [&](const Dim &step) {
+    return options.reverse ? length - 1 - step : step;
+  };
+  Tensor whole = b.reshape(tensor, {outer, length, inner});
+  Tensor terms =
+      b.map({outer, parts, kPart, inner}, tensor.dtype(), [&](Index i) {
+        Dim step = i[1] * kPart + i[2] - (options.exclusive ? 1 : 0);
+        return whole.padded({i[0], turn(step), i[3]}, {step, length - 1 - step},
+                            numberAttr(tensor.dtype(), 0));
+      });
+  Tensor within = cumulate(terms, 2, std::plus<>());
+  Tensor before = cumulate(b.take(within, 2, kPart - 1), 1, std::plus<>(),
+                           {.exclusive = true});
+  Tensor sums = b.map(whole.shape(), tensor.dtype(), [&](Index i) {
+    Dim step = turn(i[1]);
+    return before({i[0], floorDiv(step, kPart), i[2]}) +
+           within((i[0] * parts * kPart + step) * inner + i[2]);
+  });
+  return b.reshape(sums, tensor.shape());
+}
+
 /// Packs "is not zero" into words of 32 bits, and keeps a running count for
 /// each word rather than each element, which keeps the tables small.
 Tensor nonZeroOffsets(const Tensor &tensor) {
@@ -131,8 +163,8 @@ Tensor nonZeroOffsets(const Tensor &tensor) {
   };
   auto countOfWord = [&](Index word) { return countBits(words(word)); };
   Dim count = countOf(b, {numWords}, countOfWord);
-  Tensor starts = cumulate(b.map({numWords}, i64, countOfWord), 0,
-                           std::plus<>(), {.exclusive = true});
+  Tensor starts =
+      runningSum(b.map({numWords}, i64, countOfWord), 0, {.exclusive = true});
   // Every element stores its offset, with no branch. The offset of a zero is
   // overwritten by the next element's, or lands in the spare last slot.
   Tensor offsets =

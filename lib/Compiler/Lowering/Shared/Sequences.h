@@ -49,6 +49,10 @@ struct ScanOptions {
 Tensor cumulate(const Tensor &tensor, int64_t axis, Combine combine,
                 const ScanOptions &options = {});
 
+/// `cumulate` with addition. Workers can share even a single long column.
+Tensor runningSum(const Tensor &tensor, int64_t axis,
+                  const ScanOptions &options = {});
+
 /// The offsets of the elements that are not zero.
 Tensor nonZeroOffsets(const Tensor &tensor);
 

@@ -31,4 +31,19 @@ buildReduce(mlir::ImplicitLocOpBuilder &builder,
   return reduce;
 }
 
+/// A scatter that overwrites `tensor` in the rare runs where the scalar tensor
+/// `flag` is true. `update` ends the body with a store.
+inline prim::ScatterOp
+buildRepair(mlir::ImplicitLocOpBuilder &builder, mlir::Value tensor,
+            mlir::Value flag, const Dims &extents,
+            llvm::function_ref<void(const Dims &)> update) {
+  mlir::OpBuilder::InsertionGuard guard(builder);
+  auto repair =
+      prim::ScatterOp::create(builder, tensor, extents, /*ordered=*/false);
+  prim::enterBody(builder, repair);
+  prim::OnlyIfOp::create(builder, prim::LoadOp::create(builder, flag, Dims()));
+  update(repair.getLoopIndices());
+  return repair;
+}
+
 } // namespace kiln::transforms

@@ -40,6 +40,11 @@ prim::ReduceOp reductionOf(prim::LoopsOp stage) {
   return reductions.empty() ? nullptr : *reductions.begin();
 }
 
+Value flagOf(prim::LoopsOp stage) {
+  auto tests = stage.getBlock().getOps<prim::OnlyIfOp>();
+  return tests.empty() ? nullptr : (*tests.begin()).getFlag();
+}
+
 Dims realLoopsOf(prim::LoopsOp loops) {
   Dims indices = loops.getLoopIndices();
   llvm::erase(indices, 0);

@@ -30,6 +30,10 @@ constexpr llvm::StringLiteral kRunsAttr = "prim.runs";
 /// score, the total of the scores' powers, and the weighted sum of the values.
 constexpr llvm::StringLiteral kAttentionAttr = "prim.attention";
 
+/// An attribute of a term `select(c, x * w, 0)`: `x` is zero where `c` is
+/// false, so the select matters only if `w` is not finite.
+constexpr llvm::StringLiteral kMaskAttr = "prim.mask";
+
 /// An attribute of a function or a kernel: a typical value for each of its
 /// first symbols, or zero where none is known.
 constexpr llvm::StringLiteral kTypicalAttr = "prim.typical";
@@ -54,6 +58,9 @@ llvm::SmallVector<prim::LoadOp> loadsOf(mlir::Operation *op);
 
 /// The first reduction of a stage, or null.
 prim::ReduceOp reductionOf(prim::LoopsOp stage);
+
+/// The operand of a stage's `prim.only_if`, or null.
+mlir::Value flagOf(prim::LoopsOp stage);
 
 /// The indices of the loops that run more than once.
 Dims realLoopsOf(prim::LoopsOp loops);
