@@ -7,18 +7,35 @@ endif()
 
 find_package(Protobuf REQUIRED)
 
-# Loading the shared LLVM and MLIR takes longer than running most models from the
-# cache. A program with the property KILN_STATIC_LLVM takes what it needs from their
-# archives instead. Their own CMake targets would bring the shared LLVM back.
+# What is shipped takes what it needs from LLVM's and MLIR's archives. Their own CMake
+# targets would bring the shared LLVM back. Tests use that, as it links sooner.
 file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
-set(is_static $<BOOL:$<TARGET_PROPERTY:KILN_STATIC_LLVM>>)
+set(KILN_IF_SHIPPED IF:$<BOOL:$<TARGET_PROPERTY:KILN_SHIPPED>>)
+
+# LLD starts every back end that LLVM was built with, and Polly, for link-time
+# optimisation. Empty functions stand in for those that tfkiln does not use.
+set(unused ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM unused AArch64 NVPTX X86)
+set(stubs "void _Z18getPollyPluginInfov(void) {}\n")
+foreach(target ${unused})
+  list(FILTER archives EXCLUDE REGEX "/libLLVM${target}[A-Z]")
+  foreach(part AsmParser AsmPrinter Target TargetInfo TargetMC)
+    string(APPEND stubs "void LLVMInitialize${target}${part}(void) {}\n")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT UnusedTargets.c CONTENT "${stubs}")
+add_library(KilnUnusedTargets STATIC ${PROJECT_BINARY_DIR}/UnusedTargets.c)
+
 add_library(KilnStaticLlvm INTERFACE)
 target_link_libraries(KilnStaticLlvm INTERFACE
-  -Wl,--start-group ${archives} -Wl,--end-group z zstd)
+  -Wl,--start-group ${archives} -Wl,--end-group KilnUnusedTargets z zstd)
 add_library(KilnLlvm INTERFACE)
-target_link_libraries(KilnLlvm INTERFACE $<IF:${is_static},KilnStaticLlvm,LLVM>)
+target_link_libraries(KilnLlvm INTERFACE $<${KILN_IF_SHIPPED},KilnStaticLlvm,LLVM>)
 add_library(KilnMlir INTERFACE)
-target_link_libraries(KilnMlir INTERFACE $<$<NOT:${is_static}>:MLIR> KilnLlvm)
+target_link_libraries(KilnMlir INTERFACE $<${KILN_IF_SHIPPED},,MLIR> KilnLlvm)
+
+find_library(KILN_LLD_ELF lldELF HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+find_library(KILN_LLD_COMMON lldCommon HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
 
 # kiln_add_precompiled(<target> <header>)
 function(kiln_add_precompiled target header)

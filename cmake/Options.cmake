@@ -50,7 +50,7 @@ function(kiln_add_shared name)
   set_target_properties(${name} PROPERTIES SOVERSION 0 BUILD_RPATH $ORIGIN
     INSTALL_RPATH $ORIGIN LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_link_options(${name} PRIVATE -Wl,--no-undefined
-    $<$<CONFIG:Release>:-s>)
+    -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
 endfunction()
 
 # kiln_list_families(<list> <pattern> [<folder>])

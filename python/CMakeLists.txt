@@ -1,8 +1,7 @@
 # The package is put together in build/python/tfkiln, from links to its sources,
 # the native module and the generated raw_ops.py.
 
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
-if(Python_FOUND)
+if(Python_Development.Module_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
     OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   find_package(nanobind CONFIG QUIET)
@@ -17,13 +16,19 @@ endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tfkiln)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN tfkiln
+# With nanobind's own code in a package apart, one wheel serves every later Python.
+if(SKBUILD)
+  set(abi BACKEND_MODULE nanobind_backend)
+endif()
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN tfkiln ${abi}
   native/Eager.cpp native/Files.cpp native/Graphs.cpp native/Interrupts.cpp
   native/Module.cpp native/Operations.cpp native/Values.cpp)
 target_compile_definitions(_native PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_include_directories(_native SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(_native PRIVATE KilnApi)
-set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+target_link_libraries(_native PRIVATE tfkiln ${LLVM_LIBRARY_DIR}/libLLVMSupport.a)
+target_link_options(_native PRIVATE -Wl,--exclude-libs,ALL -Wl,--gc-sections)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH $ORIGIN/lib)
 
 kiln_join_families(${package}/raw_ops.py -gen-tf-python
   ${CMAKE_CURRENT_SOURCE_DIR}/raw_ops.py.in)
@@ -45,17 +50,8 @@ endforeach()
 add_custom_target(kiln-python ALL DEPENDS _native ${package}/raw_ops.py)
 
 if(SKBUILD)
-  set(tools tf-model tf-opt tf-run)
-  add_dependencies(kiln-python ${tools})
-  set_target_properties(_native ${tools} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS _native DESTINATION tfkiln)
-  # The module and the tools may be installed anywhere, so each has a copy.
-  foreach(folder tfkiln ${SKBUILD_DATA_DIR}/lib)
-    install(FILES $<TARGET_FILE:kiln-simulator> DESTINATION ${folder})
-  endforeach()
-  install(FILES ${package}/raw_ops.py DESTINATION tfkiln)
-  install(TARGETS ${tools} DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(TARGETS _native DESTINATION .)
+  install(FILES ${package}/raw_ops.py DESTINATION .)
 else()
   add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider
     ${PROJECT_SOURCE_DIR}/test/python)

@@ -20,7 +20,7 @@ def add_programs(build: Path, root: Path) -> None:
     tool = build / "bin/tf-run"
     for folder in ("bin", "lib"):
         (root / folder).mkdir()
-    subprocess.run(["strip", "-o", root / "bin/tf-run", tool], check=True)
+    shutil.copy(tool, root / "bin")
     for name, path in re.findall(
         r"(\S+) => (\S+)", subprocess.check_output(["ldd", tool], text=True)
     ):

@@ -11,7 +11,7 @@ kiln_join_families(${typed}/Definitions.inc -gen-tf-api-definitions)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 kiln_add_library(KilnApi ${sources}
   ${typed}/Types.inc ${typed}/Methods.inc ${typed}/Definitions.inc
-  LINK KilnExecution)
+  LINK KilnExecution ${KILN_LLD_ELF} ${KILN_LLD_COMMON} z zstd)
 set_source_files_properties(Ops/Methods.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 # Every eager op goes through these.

@@ -15,7 +15,7 @@ kiln_add_library(KilnCompiler MLIR ${sources} ${generated}
 # With libdevice built in, the GPU needs only the driver.
 find_file(KILN_LIBDEVICE libdevice.10.bc
   HINTS $ENV{CUDA_HOME} PATHS /usr/local/cuda /usr/lib/cuda /opt/cuda
-  PATH_SUFFIXES nvvm/libdevice DOC "NVIDIA's maths library, to build in")
+  PATH_SUFFIXES nvvm/libdevice nvidia/cu13/nvvm/libdevice DOC "NVIDIA's maths library, to build in")
 if(KILN_LIBDEVICE)
   set_source_files_properties(Codegen/Gpu/Libdevice.cpp PROPERTIES
     COMPILE_DEFINITIONS KILN_LIBDEVICE="${KILN_LIBDEVICE}"

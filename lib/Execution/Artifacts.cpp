@@ -5,6 +5,7 @@
 
 #include "lib/Execution/Archive.h"
 #include "lib/Execution/DiskCache.h"
+#include "lib/Execution/Progress.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -107,6 +108,7 @@ Artifact obtainArtifact(const model::Model &model,
       return found;
     }
   }
+  Progress progress;
   Artifact made =
       compile(model, request, specialization, target,
               {cache, fingerprint.weights, options.threads, options.dump});

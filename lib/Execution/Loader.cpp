@@ -113,7 +113,7 @@ runtime::Program Loader::instantiate(const runtime::Artifact &artifact,
       artifact.image,
       {memory, [&](const std::string &symbol) { return symbols.at(symbol); },
        [&](const runtime::HostSite &site) {
-         return host::bind(site, environment);
+         return host::bind(site, environment, host::allCalls());
        },
        environment.resources, gpu,
        [&](const std::string &symbol) { return trialOf(symbol, *gpu); }});

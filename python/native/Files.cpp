@@ -43,20 +43,24 @@ nb::list fromGraph(const ObjectGraph &graph) {
 /// Sets `object.__class__`, which Python allows only between classes that were
 /// written in Python. One type must add nothing but methods to the other.
 void setClass(nb::handle object, const nb::type_object &type) {
-  PyTypeObject *from = Py_TYPE(object.ptr()),
-               *to = reinterpret_cast<PyTypeObject *>(type.ptr());
+  nb::handle from = object.type();
+  auto differ = [&](const char *size) {
+    return !from.attr(size).equal(type.attr(size));
+  };
   if (!(PyList_Check(object.ptr()) || PyDict_Check(object.ptr())) ||
-      (to->tp_base != from && from->tp_base != to) ||
-      to->tp_basicsize != from->tp_basicsize ||
-      to->tp_dictoffset != from->tp_dictoffset ||
-      to->tp_weaklistoffset != from->tp_weaklistoffset)
+      (!type.attr("__base__").is(from) && !from.attr("__base__").is(type)) ||
+      differ("__basicsize__") || differ("__dictoffset__") ||
+      differ("__weakrefoffset__"))
     throw nb::type_error("the two classes differ in layout");
+  auto asType = [](nb::handle kind) {
+    return reinterpret_cast<PyTypeObject *>(kind.ptr());
+  };
   // An instance owns a reference to its type, unless that is built in.
-  if (PyType_HasFeature(to, Py_TPFLAGS_HEAPTYPE))
-    Py_INCREF(to);
-  Py_SET_TYPE(object.ptr(), to);
-  if (PyType_HasFeature(from, Py_TPFLAGS_HEAPTYPE))
-    Py_DECREF(from);
+  if (PyType_HasFeature(asType(type), Py_TPFLAGS_HEAPTYPE))
+    type.inc_ref();
+  Py_SET_TYPE(object.ptr(), asType(type));
+  if (PyType_HasFeature(asType(from), Py_TPFLAGS_HEAPTYPE))
+    from.dec_ref();
 }
 
 void bindSavedModels(nb::module_ &m) {

@@ -1,8 +1,5 @@
 """TensorFlow's Python API, on a compiler of its own: `import tfkiln as tf`."""
 
-from tfkiln import _loader as _loader
-
-# isort: split
 from tfkiln import _native, compat as compat
 from tfkiln._api import *  # noqa: F403
 from tfkiln._api import __all__ as __all__

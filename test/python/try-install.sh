@@ -13,6 +13,9 @@ cd "$folder"
 [[ $(bin/tf-run "$digits/model" --input image="$digits/images.npy") == *"[7, 6, 3, 7, 7]"* ]]
 [[ $(bin/tf-model show "$digits/model") == *serving_default* ]]
 [[ $(bin/tf-opt "$digits/model") == *tf.Conv2D* ]]
+PATH='' bin/tf-compile "$digits/model" -o compiled
+[[ $(bin/tf-exec compiled --input image="$digits/images.npy") == *"[7, 6, 3, 7, 7]"* ]]
+[[ $(bin/tf-run "$digits/model" --random-inputs --device gpu-sim) == *digit:* ]]
 bin/python -I - "$digits" <<'END'
 import sys
 from importlib import metadata, resources

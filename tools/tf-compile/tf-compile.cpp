@@ -3,12 +3,12 @@
 #include "kiln/Error.h"
 #include "lib/Api/Aot/Build.h"
 #include "lib/Compiler/Compile.h"
+#include "lib/Execution/Compiled/PrivateLibrary.h"
 #include "lib/Model/Formats/Unicode.h"
+#include "tools/Main.h"
 #include "tools/Running/CommandLine.h"
 #include "tools/Running/Inputs.h"
 #include "tools/Running/Tool.h"
-
-#include <filesystem>
 
 namespace kiln::tools {
 namespace {
@@ -83,9 +83,6 @@ void declare(CLI::App &app, Flags &flags) {
       ->check(CLI::Range(70, 999).description(""));
   addThreadsFlag(app, options.threads,
                  "How many to balance the work for. Default: one for each CPU");
-  app.add_option("--linker", options.linker,
-                 "A C compiler. Default: $CC, cc, or ARCH-linux-gnu-gcc")
-      ->type_name("PROGRAM");
 }
 
 void execute(Flags &flags) {
@@ -93,8 +90,7 @@ void execute(Flags &flags) {
   options.gpu = flags.device == "gpu" ? flags.capability : 0;
   for (auto &[name, value] : readAssignments(flags.constants))
     options.constants[name] = std::move(value);
-  options.installation =
-      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  options.installation = compiled::ownFolder().parent_path();
   for (const std::string &note : aot::build(options))
     std::cerr << "note: " << formats::printable(note) << '\n';
 }
@@ -102,8 +98,7 @@ void execute(Flags &flags) {
 } // namespace
 } // namespace kiln::tools
 
-int main(int argc, char **argv) {
-  using namespace kiln::tools;
+int kiln::tools::compileMain(int argc, char **argv) {
   Flags flags;
   return runTool(
       "tf-compile",

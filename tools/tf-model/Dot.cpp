@@ -2,6 +2,8 @@
 #include "lib/Model/GraphModel.h"
 #include "tools/tf-model/Commands.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 #include <iostream>
 
 namespace kiln::tfmodel {

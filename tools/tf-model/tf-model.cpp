@@ -1,5 +1,6 @@
 // Shows what a model's files hold, freezes it, or converts it.
 
+#include "tools/Main.h"
 #include "tools/Running/CommandLine.h"
 #include "tools/Running/Tool.h"
 #include "tools/tf-model/Commands.h"
@@ -63,9 +64,9 @@ void declare(CLI::App &app, Flags &flags) {
 } // namespace
 } // namespace kiln::tfmodel
 
-int main(int argc, char **argv) {
+int kiln::tools::modelMain(int argc, char **argv) {
   kiln::tfmodel::Flags flags;
-  return kiln::tools::runTool(
+  return runTool(
       "tf-model",
       "Shows what a model's files hold, freezes it, or converts it.", argc,
       argv, [&](CLI::App &app) { kiln::tfmodel::declare(app, flags); }, [] {});

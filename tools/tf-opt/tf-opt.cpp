@@ -8,6 +8,7 @@
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/ModelFile.h"
 #include "lib/Model/Formats/Unicode.h"
+#include "tools/Main.h"
 #include "tools/tf-opt/InputShapes.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -27,26 +28,34 @@ namespace cl = llvm::cl;
 
 namespace {
 
-cl::OptionCategory importOptions("Options for TensorFlow models");
-cl::opt<std::string> signature("signature", cl::value_desc("key"),
-                               cl::desc("The signature of a SavedModel"),
-                               cl::cat(importOptions));
-cl::list<std::string> tags("tags", cl::value_desc("a,b"), cl::CommaSeparated,
-                           cl::desc("The tags of a SavedModel's graph"),
-                           cl::cat(importOptions));
-cl::opt<std::string> checkpoint("checkpoint", cl::value_desc("path"),
-                                cl::desc("The checkpoint of the variables"),
-                                cl::cat(importOptions));
-cl::list<std::string> outputs("output", cl::value_desc("name"),
-                              cl::desc("A tensor to compute; repeatable"),
-                              cl::cat(importOptions));
-cl::opt<bool> withoutState(
-    "without-state",
-    cl::desc("Leave out the variables' values and the initialisers"),
-    cl::cat(importOptions));
-cl::list<std::string> shapes("shape", cl::value_desc("name=1x224x?x3"),
-                             cl::desc("The shape of an input; repeatable"),
-                             cl::cat(importOptions));
+struct ImportFlags {
+  cl::OptionCategory category{"Options for TensorFlow models"};
+  cl::opt<std::string> signature{"signature", cl::value_desc("key"),
+                                 cl::desc("The signature of a SavedModel"),
+                                 cl::cat(category)};
+  cl::list<std::string> tags{"tags", cl::value_desc("a,b"), cl::CommaSeparated,
+                             cl::desc("The tags of a SavedModel's graph"),
+                             cl::cat(category)};
+  cl::opt<std::string> checkpoint{"checkpoint", cl::value_desc("path"),
+                                  cl::desc("The checkpoint of the variables"),
+                                  cl::cat(category)};
+  cl::list<std::string> outputs{"output", cl::value_desc("name"),
+                                cl::desc("A tensor to compute; repeatable"),
+                                cl::cat(category)};
+  cl::opt<bool> withoutState{
+      "without-state",
+      cl::desc("Leave out the variables' values and the initialisers"),
+      cl::cat(category)};
+  cl::list<std::string> shapes{"shape", cl::value_desc("name=1x224x?x3"),
+                               cl::desc("The shape of an input; repeatable"),
+                               cl::cat(category)};
+};
+
+/// The first call declares them, so that only this tool pays for that.
+ImportFlags &flags() {
+  static ImportFlags declared;
+  return declared;
+}
 
 /// Pipes, which can be read only once, are taken to hold MLIR.
 bool isModel(const std::string &path) {
@@ -67,7 +76,11 @@ std::unique_ptr<llvm::MemoryBuffer> readMlir(const std::string &path) {
 OwningOpRef<ModuleOp> read(const std::string &path, MLIRContext &context) {
   if (isModel(path))
     return kiln::import::importFile(
-        path, {{signature, tags, checkpoint}, outputs, !withoutState}, context);
+        path,
+        {{flags().signature, flags().tags, flags().checkpoint},
+         flags().outputs,
+         !flags().withoutState},
+        context);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(readMlir(path), {});
   kiln::import::ErrorCapture capture(context);
@@ -78,7 +91,7 @@ OwningOpRef<ModuleOp> read(const std::string &path, MLIRContext &context) {
 
 /// Whether `MlirOptMain` can read the input itself.
 bool isPlain(const std::string &path) {
-  return shapes.empty() && !isModel(path);
+  return flags().shapes.empty() && !isModel(path);
 }
 
 /// `MlirOptMain` makes its own context, so the module reaches it serialised.
@@ -86,7 +99,7 @@ std::unique_ptr<llvm::MemoryBuffer>
 readAsBytecode(const std::string &path, const DialectRegistry &registry) {
   MLIRContext context(registry);
   OwningOpRef<ModuleOp> module = read(path, context);
-  for (const std::string &assignment : shapes)
+  for (const std::string &assignment : flags().shapes)
     kiln::tools::fixInputShape(*module, assignment);
   std::string bytes;
   llvm::raw_string_ostream stream(bytes);
@@ -123,7 +136,8 @@ LogicalResult process(const std::string &path, const std::string &outputPath,
 
 } // namespace
 
-int main(int argc, char **argv) {
+int kiln::tools::optMain(int argc, char **argv) {
+  flags();
   DialectRegistry registry;
   kiln::registerAllDialects(registry);
   kiln::registerPasses();

@@ -1,5 +1,6 @@
 // Compiles a TensorFlow model, runs it, and prints its outputs.
 
+#include "tools/Main.h"
 #include "tools/Running/Inputs.h"
 #include "tools/Running/Tool.h"
 #include "tools/tf-run/Flags.h"
@@ -52,8 +53,7 @@ void execute(const Flags &flags) {
 } // namespace
 } // namespace kiln::tools
 
-int main(int argc, char **argv) {
-  using namespace kiln::tools;
+int kiln::tools::runMain(int argc, char **argv) {
   Flags flags;
   return runTool(
       "tf-run", "Compiles a TensorFlow model, runs it, and prints its outputs.",

@@ -9,6 +9,7 @@
 #include "lib/Compiler/Models.h"
 #include "lib/Compiler/Platform.h"
 #include "lib/Execution/Compiled/HostLibrary.h"
+#include "lib/Execution/Compiled/PrivateLibrary.h"
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/CheckpointPath.h"
 #include "lib/Model/Formats/Folder.h"
@@ -52,7 +53,7 @@ public:
     addVariables();
     manifest.build = library.buildId();
 
-    library.link(staging, options.linker);
+    library.link(staging);
     formats::AtomicFile weights(staging.place(compiled::kWeightsFile));
     encode(manifest, [&](std::string_view bytes) { weights.write(bytes); });
     weights.commit();
@@ -69,7 +70,8 @@ private:
     library.add(std::move(artifact.code));
     const runtime::ProgramImage &image = artifact.image;
     variables.insert(image.variables.begin(), image.variables.end());
-    makesHostCalls |= !image.hostCalls.empty();
+    for (const runtime::HostSite &site : image.hostCalls)
+      hostCalls.insert(site.callee);
     return image;
   }
 
@@ -154,7 +156,7 @@ private:
       std::unique_lock lock = variable->lock();
       // A host call may name a variable that no kernel does.
       if (variable->hasValue() &&
-          (makesHostCalls || variables.contains(variable->name())))
+          (!hostCalls.empty() || variables.contains(variable->name())))
         manifest.variables.push_back({variable->name(), variable->value()});
       else if (variables.contains(variable->name()) &&
                manifest.initializers.empty() && notes.empty())
@@ -174,11 +176,16 @@ private:
       return;
     }
     std::string runtime = kRuntimeLibrary + std::string(".0");
-    staging.copy(from + "/lib/" + runtime, runtime);
+    fs::path folder = from + "/lib";
+    std::set<std::string> libraries{runtime};
+    for (const std::string &callee : hostCalls)
+      for (const std::string &name : compiled::withDependencies(
+               folder, std::string(compiled::kHostLibraryPrefix) +
+                           host::familyOf(callee) + ".so.0"))
+        libraries.insert(name);
+    for (const std::string &name : libraries)
+      staging.copy(folder / name, name);
     fs::create_symlink(runtime, staging.place(kRuntimeLibrary));
-    if (makesHostCalls)
-      staging.copy(from + "/lib/" + compiled::kHostLibrary,
-                   compiled::kHostLibrary);
   }
 
   const Options &options;
@@ -190,8 +197,7 @@ private:
   formats::FolderUpdate staging;
   Manifest manifest;
   /// Those that the programs name.
-  std::set<std::string> variables;
-  bool makesHostCalls = false;
+  std::set<std::string> variables, hostCalls;
   int numAssets = 0;
   std::vector<std::string> notes;
 };

@@ -4,12 +4,14 @@
 #include "lib/Execution/Compiled/Manifest.h"
 #include "lib/Model/Digest.h"
 #include "lib/Model/Formats/FileError.h"
-#include "lib/Model/Formats/InputFile.h"
 
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Program.h"
+#include "lld/Common/Driver.h"
 
+#include <filesystem>
 #include <fstream>
+#include <mutex>
+
+LLD_HAS_DRIVER(elf)
 
 namespace kiln::aot {
 namespace {
@@ -17,6 +19,22 @@ namespace {
 void writeScratch(const std::string &path, std::string_view bytes) {
   if (!(std::ofstream(path, std::ios::binary) << bytes << std::flush))
     throw formats::systemError(path, "write", errno);
+}
+
+/// LLD keeps its state in globals.
+void linkShared(const std::string &output,
+                const std::vector<std::string> &inputs) {
+  static std::mutex mutex;
+  std::vector<const char *> arguments{"ld.lld",      "-shared", "-s",
+                                      "--threads=1", "-o",      output.c_str()};
+  for (const std::string &input : inputs)
+    arguments.push_back(input.c_str());
+  std::string log;
+  llvm::raw_string_ostream stream(log);
+  std::lock_guard lock(mutex);
+  if (lld::lldMain(arguments, stream, stream, {{lld::Gnu, &lld::elf::link}})
+          .retCode)
+    throw Error(Code::Unknown, "cannot link the library: " + log);
 }
 
 } // namespace
@@ -33,48 +51,32 @@ std::string Library::buildId() const {
   return digest.finish();
 }
 
-void Library::link(const formats::FolderUpdate &staging,
-                   std::string linker) const {
-  compiler::Platform platform(target);
-  if (const char *chosen = std::getenv("CC"); linker.empty())
-    linker = !platform.isNative  ? platform.architecture + "-linux-gnu-gcc"
-             : chosen && *chosen ? chosen
-                                 : "cc";
-  llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(linker);
-  if (!program)
-    throw Error(Code::NotFound,
-                "the library is linked by a C compiler, and '" + linker +
-                    "' is missing; install it, or give --linker");
-
-  std::string id = buildId() + '\0', objects;
-  std::map<std::string, std::string_view> data{{compiled::kBuildSymbol, id}};
-  auto addObject = [&](const std::string &name, llvm::StringRef bytes) {
-    writeScratch(staging.scratch(name + ".o"), bytes);
-    // In the file of arguments, a backslash makes any character plain.
-    for (char each : staging.scratch(name + ".o"))
-      objects += {'\\', each};
-    objects += '\n';
+void Library::link(const formats::FolderUpdate &staging) const {
+  auto save = [&](const std::string &name, llvm::StringRef bytes) {
+    std::string path = std::filesystem::absolute(staging.scratch(name + ".o"));
+    writeScratch(path, bytes);
+    return path;
   };
+  std::string id = buildId() + '\0';
+  std::map<std::string, std::string_view> data{{compiled::kBuildSymbol, id}};
+  std::vector<std::string> inputs;
   for (const auto &[symbol, piece] : bySymbol) {
     if (piece.isForGpu)
       data[symbol] = piece.bytes;
     else
-      addObject(symbol, piece.bytes);
+      inputs.push_back(save(symbol, piece.bytes));
   }
-  addObject("data", compileData(target, data));
-  writeScratch(staging.scratch("objects"), objects);
+  inputs.push_back(save("data", compileData(target, data)));
 
-  std::string log = staging.scratch("log"), problem;
-  std::string list = "@" + staging.scratch("objects");
-  std::string library = staging.place(compiled::kLibraryFile);
-  if (llvm::sys::ExecuteAndWait(
-          *program, {linker, "-shared", "-s", "-o", library, list, "-lm"},
-          std::nullopt, {"", llvm::StringRef(log), llvm::StringRef(log)}, 0, 0,
-          &problem))
-    throw Error(Code::Unknown,
-                linker + " cannot link the library: " +
-                    (problem.empty() ? std::string(formats::readFile(log).view)
-                                     : problem));
+  // The target's own libraries need not be here. An empty one of the same name
+  // is enough for the result to ask for them.
+  std::string empty = save("empty", compileData(target, {}));
+  for (const char *name : {"libm.so.6", "libgcc_s.so.1"}) {
+    inputs.push_back(std::filesystem::absolute(staging.scratch(name)));
+    linkShared(inputs.back(), {"-soname", name, empty});
+  }
+  linkShared(std::filesystem::absolute(staging.place(compiled::kLibraryFile)),
+             inputs);
 }
 
 } // namespace kiln::aot

@@ -13,9 +13,8 @@ public:
   void add(std::vector<runtime::Artifact::Code> pieces);
   /// Identifies all that has been added.
   std::string buildId() const;
-  /// Runs `linker`, which is a C compiler, or else the usual one for the CPU.
   /// Throws `Error`.
-  void link(const formats::FolderUpdate &staging, std::string linker) const;
+  void link(const formats::FolderUpdate &staging) const;
 
 private:
   compiler::Target target;

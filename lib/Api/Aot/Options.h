@@ -33,8 +33,6 @@ struct Options {
   bool isSimulated = false;
   /// How many to balance the work for. Zero means as many as this machine has.
   int threads = 0;
-  /// The C compiler that links the library. Empty for the usual one.
-  std::string linker;
   /// Has the runtime's libraries in lib/ and its header in include/.
   std::string installation;
 };

@@ -1,13 +1,23 @@
-# What an ahead-of-time build needs in order to run. None of it links LLVM, and
-# only libkiln-host links protobuf.
+# What an ahead-of-time build needs in order to run. None of it links LLVM.
 
 add_library(KilnCompiled STATIC Manifest.cpp Model.cpp PrivateLibrary.cpp)
 target_link_libraries(KilnCompiled PUBLIC KilnFiles)
 
 kiln_add_shared(kiln-runtime Api.cpp $<TARGET_OBJECTS:KilnRuntime>)
 target_link_libraries(kiln-runtime PRIVATE KilnCompiled)
-
-if(NOT KILN_RUNTIME_ONLY)
-  kiln_add_shared(kiln-host HostLibrary.cpp)
-  target_link_libraries(kiln-host PRIVATE kiln-runtime KilnHostCalls)
+if(KILN_RUNTIME_ONLY)
+  return()
 endif()
+kiln_ship(kiln-runtime)
+
+add_custom_target(kiln-hosts)
+foreach(family ${KILN_HOST_FAMILIES})
+  set(target kiln-host-${family})
+  kiln_add_shared(${target} HostLibrary.cpp)
+  target_compile_definitions(${target} PRIVATE KILN_ADD_CALLS=add${family}Calls)
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE kiln-runtime KilnHostCalls)
+  target_link_options(${target} PRIVATE -Wl,--exclude-libs,ALL)
+  kiln_ship(${target})
+  add_dependencies(kiln-hosts ${target})
+endforeach()

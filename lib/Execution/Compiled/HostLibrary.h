@@ -1,5 +1,5 @@
-// libkiln-host.so has the host calls, and the large libraries that they need.
-// It is loaded only for a model that makes one.
+// Each family of host calls is a library, which a compiled model carries and
+// loads only if it makes one of them.
 
 #pragma once
 
@@ -7,7 +7,8 @@
 
 namespace kiln::compiled {
 
-constexpr const char *kHostLibrary = "libkiln-host.so.0";
+/// A library's name is this, the family's, and ".so.0".
+constexpr std::string_view kHostLibraryPrefix = "libkiln-host-";
 
 struct HostRequest {
   const runtime::HostSite &site;
@@ -15,8 +16,9 @@ struct HostRequest {
   const std::vector<std::string> &readable, &writable;
 };
 
-/// The library's only entry. It throws `Error`.
-extern "C" void kilnBindHostCall(const HostRequest &request,
+/// A library's only entry, which is false for a call of another family. It
+/// throws `Error`.
+extern "C" bool kilnBindHostCall(const HostRequest &request,
                                  runtime::HostCallSite &bound);
 
 } // namespace kiln::compiled

@@ -7,10 +7,13 @@
 
 #include <dlfcn.h>
 #include <filesystem>
+#include <set>
 #include <sys/auxv.h>
 
 namespace kiln::compiled {
 namespace {
+
+namespace fs = std::filesystem;
 
 /// The instruction sets that this CPU has. The first is the best for float32.
 std::vector<std::string> hostCpus() {
@@ -87,22 +90,43 @@ std::shared_ptr<runtime::Gpu> openGpu(const Manifest &manifest,
   return gpu;
 }
 
-/// The library stands beside this one, and is never unloaded.
-decltype(&kilnBindHostCall) loadHostLibrary() {
-  static const auto entry = [] {
-    Dl_info own{};
-    dladdr(reinterpret_cast<void *>(&loadHostLibrary), &own);
-    std::string path =
-        std::filesystem::path(own.dli_fname).replace_filename(kHostLibrary);
-    try {
-      static const auto *library = new PrivateLibrary(path);
-      return reinterpret_cast<decltype(&kilnBindHostCall)>(
-          library->addressOf("kilnBindHostCall"));
-    } catch (const Error &error) {
-      throw formats::locate("the model makes host calls", error);
-    }
-  }();
-  return entry;
+/// Where the runtime was when it was loaded, as its path may be relative.
+const fs::path kOwnFolder = ownFolder();
+
+/// It and what it needs stand beside this library, and are never unloaded.
+const PrivateLibrary &loadHostLibrary(const std::string &name) {
+  static std::mutex mutex;
+  static auto *loaded = new std::map<std::string, PrivateLibrary>;
+  std::lock_guard lock(mutex);
+  if (!loaded->contains(name))
+    for (const std::string &each : withDependencies(kOwnFolder, name))
+      if (each == name || !dlopen(each.c_str(), RTLD_NOW | RTLD_NOLOAD))
+        loaded->try_emplace(each, kOwnFolder / each);
+  return loaded->at(name);
+}
+
+/// Tries the families that the model's folder has before an installation's
+/// others.
+runtime::HostCallSite bindHostCall(const fs::path &folder,
+                                   const HostRequest &request) try {
+  std::set<std::pair<bool, std::string>> names;
+  std::error_code ignored;
+  for (const fs::path &file : fs::directory_iterator(kOwnFolder, ignored))
+    if (std::string name = file.filename();
+        name.starts_with(kHostLibraryPrefix) && name.ends_with(".so.0"))
+      names.emplace(!fs::exists(folder / name, ignored), name);
+  runtime::HostCallSite bound;
+  for (const auto &[isOther, name] : names)
+    if (reinterpret_cast<decltype(&kilnBindHostCall)>(
+            loadHostLibrary(name).addressOf("kilnBindHostCall"))(request,
+                                                                 bound))
+      return bound;
+  throw Error(Code::NotFound,
+              "no " + std::string(kHostLibraryPrefix) + "*.so.0 in " +
+                  kOwnFolder.native() +
+                  " has it; keep the model's libraries together");
+} catch (const Error &error) {
+  throw formats::locate("the host call " + request.site.callee, error);
 }
 
 std::vector<const Tensor *>
@@ -137,25 +161,23 @@ Model::Model(const std::string &folder, Options chosen)
                          Tensor::of<std::string>(
                              {}, {std::filesystem::absolute(folder) / path}));
     try {
-      runtime::Executable(instantiate(program))
+      runtime::Executable(instantiate(program, folder))
           .run(valuesOf(feeds), {}, runner.begin());
     } catch (const Error &error) {
       throw formats::locate("cannot run the model's init op", error);
     }
   }
-  main.emplace(instantiate(manifest.main));
+  main.emplace(instantiate(manifest.main, folder));
 }
 
-runtime::Program Model::instantiate(const runtime::ProgramImage &image) {
+runtime::Program Model::instantiate(const runtime::ProgramImage &image,
+                                    const std::string &folder) {
   auto addressOf = [&](const std::string &symbol) {
     return library->addressOf(symbol.c_str());
   };
   auto bind = [&](const runtime::HostSite &site) {
-    runtime::HostCallSite bound;
-    loadHostLibrary()(
-        {site, *runner.resources(), options.allowRead, options.allowWrite},
-        bound);
-    return bound;
+    return bindHostCall(folder, {site, *runner.resources(), options.allowRead,
+                                 options.allowWrite});
   };
   return runtime::instantiate(
       image, {library, addressOf, bind, *runner.resources(), runner.gpu});

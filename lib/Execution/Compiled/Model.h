@@ -28,7 +28,8 @@ public:
   run(std::span<const std::pair<std::string, Tensor>> feeds);
 
 private:
-  runtime::Program instantiate(const runtime::ProgramImage &image);
+  runtime::Program instantiate(const runtime::ProgramImage &image,
+                               const std::string &folder);
   std::vector<int64_t> bindSymbols(std::span<const Tensor *const> inputs) const;
 
   Options options;

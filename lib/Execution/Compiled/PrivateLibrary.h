@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
 namespace kiln::compiled {
 
@@ -24,5 +26,13 @@ private:
   int descriptor = -1;
   void *handle = nullptr;
 };
+
+/// The folder of the library, or the program, that holds this code.
+std::filesystem::path ownFolder();
+
+/// The names of tfkiln's libraries that one in `folder` needs, directly or not,
+/// and then its own. Each comes after those that it needs.
+std::vector<std::string> withDependencies(const std::filesystem::path &folder,
+                                          const std::string &name);
 
 } // namespace kiln::compiled

@@ -1,7 +1,6 @@
 #include "lib/Execution/HostCalls/FileAccess.h"
 
 #include "lib/Execution/HostCalls/HostCalls.h"
-#include "lib/Model/Formats/CheckpointPath.h"
 #include "lib/Model/Formats/Folder.h"
 #include "lib/Model/Formats/Unicode.h"
 
@@ -73,11 +72,6 @@ bool isDerived(const std::string &prefix, const std::string &fed) {
           !fs::is_symlink(formats::folderOf(prefix), ignored));
 }
 
-bool isFedPrefix(const Call &call, const std::string &prefix) {
-  return anyFed(call,
-                [&](const std::string &fed) { return isDerived(prefix, fed); });
-}
-
 } // namespace
 
 Error denied(const std::string &action, const std::string &path) {
@@ -104,6 +98,11 @@ bool FileAccess::mayWrite(const std::string &path) const {
   return isWithin(writable, path);
 }
 
+bool isFedPrefix(const Call &call, const std::string &prefix) {
+  return anyFed(call,
+                [&](const std::string &fed) { return isDerived(prefix, fed); });
+}
+
 void requireReadable(const Call &call, const std::string &path) {
   if (!anyFed(call, [&](const std::string &fed) { return fed == path; }) &&
       !call.environment.files.mayRead(path))
@@ -113,23 +112,6 @@ void requireReadable(const Call &call, const std::string &path) {
 void requireWritable(const Call &call, const std::string &path) {
   if (!call.environment.files.mayWrite(path))
     throw denied("write", path);
-}
-
-void requireReadableCheckpoint(const Call &call, const std::string &prefix) {
-  if (isFedPrefix(call, prefix))
-    return;
-  if (!call.environment.files.mayRead(formats::folderOf(prefix)))
-    throw denied("read", prefix);
-  for (const std::string &file : formats::checkpointFiles(prefix))
-    requireReadable(call, file);
-}
-
-// The files are replaced rather than followed, so only their folder matters.
-void requireWritableCheckpoint(const Call &call, const std::string &prefix) {
-  if (!isFedPrefix(call, prefix) &&
-      (prefix.find('\0') != prefix.npos ||
-       !call.environment.files.mayWrite(formats::folderOf(prefix))))
-    throw denied("write", prefix);
 }
 
 } // namespace kiln::host

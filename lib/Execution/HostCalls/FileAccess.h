@@ -37,9 +37,8 @@ Error denied(const std::string &action, const std::string &path);
 void requireReadable(const Call &call, const std::string &path);
 void requireWritable(const Call &call, const std::string &path);
 
-/// The same for the files of a checkpoint. Savers are fed a prefix, so that may
-/// be read and written, and so may the temporaries that they derive from it.
-void requireReadableCheckpoint(const Call &call, const std::string &prefix);
-void requireWritableCheckpoint(const Call &call, const std::string &prefix);
+/// Savers are fed a checkpoint's prefix, so that may be read and written, and
+/// so may the temporaries that they derive from it.
+bool isFedPrefix(const Call &call, const std::string &prefix);
 
 } // namespace kiln::host

@@ -2,9 +2,6 @@
 
 namespace kiln::host {
 
-#define KILN_FAMILY(Family) void add##Family##Calls(Registry &registry);
-#include "lib/Execution/HostCalls/Families.inc"
-
 const Tensor &Call::input(size_t index) const {
   if (index >= inputs.size())
     throw Error(Code::InvalidArgument,
@@ -22,13 +19,8 @@ const Tensor &Call::requireScalar(size_t index) const {
 }
 
 runtime::HostCallSite bind(const runtime::HostSite &site,
-                           const Environment &environment) {
-  static const Registry registry = [] {
-    Registry all;
-#define KILN_FAMILY(Family) add##Family##Calls(all);
-#include "lib/Execution/HostCalls/Families.inc"
-    return all;
-  }();
+                           const Environment &environment,
+                           const Registry &registry) {
   auto found = registry.find(site.callee);
   if (found == registry.end())
     throw Error(Code::Unimplemented,

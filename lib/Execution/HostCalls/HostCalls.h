@@ -81,6 +81,12 @@ using Registry = std::map<std::string, Function, std::less<>>;
 
 /// Throws Unimplemented if there is no such function.
 runtime::HostCallSite bind(const runtime::HostSite &site,
-                           const Environment &environment);
+                           const Environment &environment,
+                           const Registry &registry);
+
+/// The functions of every family.
+const Registry &allCalls();
+/// The name of the file of Calls/ that has a function, such as "Search".
+std::string familyOf(std::string_view callee);
 
 } // namespace kiln::host

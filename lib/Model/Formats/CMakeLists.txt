@@ -13,7 +13,7 @@ find_library(KILN_LIBZIP zip REQUIRED)
 find_library(KILN_LEVELDB leveldb REQUIRED)
 
 set(generated)
-foreach(name graph meta_graph bundle objects)
+foreach(name graph meta_graph bundle objects example)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/proto/${name})
   add_custom_command(OUTPUT ${stem}.pb.h ${stem}.pb.cc
     COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} -I ${Protobuf_INCLUDE_DIR}
@@ -24,7 +24,13 @@ foreach(name graph meta_graph bundle objects)
     VERBATIM)
   list(APPEND generated ${stem}.pb.h ${stem}.pb.cc)
 endforeach()
-add_custom_target(KilnProtoGen DEPENDS ${generated})
+add_library(KilnProtos STATIC ${generated})
+target_link_libraries(KilnProtos PUBLIC protobuf::libprotobuf)
+# protobuf aborts if two libraries of a process register one message, so those
+# that are shipped share them.
+kiln_add_shared(kiln-protos $<TARGET_OBJECTS:KilnProtos>)
+target_link_libraries(kiln-protos PRIVATE protobuf::libprotobuf)
+kiln_ship(kiln-protos)
 
 add_library(KilnFormats STATIC
   Abridge.cpp
@@ -55,9 +61,8 @@ add_library(KilnFormats STATIC
   TensorSlices.cpp
   Unicode.cpp
   Versions.cpp
-  ${generated}
 )
-add_dependencies(KilnFormats KilnProtoGen)
+add_dependencies(KilnFormats KilnProtos)
 target_link_libraries(KilnFormats
-  PUBLIC KilnFiles protobuf::libprotobuf
+  PUBLIC KilnFiles $<${KILN_IF_SHIPPED},kiln-protos,KilnProtos> protobuf::libprotobuf
   PRIVATE ${KILN_LEVELDB} ${KILN_LIBZIP})

@@ -1,8 +1,8 @@
 // The lowerings have checked that the keys, dtypes and shapes pair up.
 
 #include "lib/Execution/HostCalls/Arguments.h"
-#include "lib/Execution/HostCalls/proto/example.pb.h"
 #include "lib/Model/Formats/Unicode.h"
+#include "lib/Model/Formats/proto/example.pb.h"
 
 #include <unordered_map>
 

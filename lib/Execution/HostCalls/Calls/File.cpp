@@ -1,6 +1,7 @@
 #include "lib/Execution/HostCalls/HostCalls.h"
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/Checkpoint.h"
+#include "lib/Model/Formats/CheckpointPath.h"
 #include "lib/Model/Formats/CheckpointWriter.h"
 #include "lib/Model/Formats/Folder.h"
 #include "lib/Model/Formats/InputFile.h"
@@ -10,6 +11,23 @@
 
 namespace kiln::host {
 namespace {
+
+void requireReadableCheckpoint(const Call &call, const std::string &prefix) {
+  if (isFedPrefix(call, prefix))
+    return;
+  if (!call.environment.files.mayRead(formats::folderOf(prefix)))
+    throw denied("read", prefix);
+  for (const std::string &file : formats::checkpointFiles(prefix))
+    requireReadable(call, file);
+}
+
+// The files are replaced rather than followed, so only their folder matters.
+void requireWritableCheckpoint(const Call &call, const std::string &prefix) {
+  if (!isFedPrefix(call, prefix) &&
+      (prefix.find('\0') != prefix.npos ||
+       !call.environment.files.mayWrite(formats::folderOf(prefix))))
+    throw denied("write", prefix);
+}
 
 using Results = std::vector<Tensor>;
 

@@ -1,5 +1,0 @@
-add_executable(tf-run Flags.cpp Profile.cpp tf-run.cpp)
-set_source_files_properties(Flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(tf-run PRIVATE KilnRunning KilnApi)
-set_target_properties(tf-run PROPERTIES KILN_STATIC_LLVM ON)
-target_link_options(tf-run PRIVATE -no-pie -Wl,--gc-sections)
