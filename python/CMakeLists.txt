@@ -22,7 +22,7 @@ if(SKBUILD)
 endif()
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN tfkiln ${abi}
   native/Eager.cpp native/Files.cpp native/Graphs.cpp native/Interrupts.cpp
-  native/Module.cpp native/Operations.cpp native/Values.cpp)
+  native/Module.cpp native/Operations.cpp native/Training.cpp native/Values.cpp)
 target_compile_definitions(_native PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_include_directories(_native SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(_native PRIVATE tfkiln ${LLVM_LIBRARY_DIR}/libLLVMSupport.a)
@@ -45,6 +45,15 @@ foreach(source ${sources})
   get_filename_component(folder ${package}/${source} DIRECTORY)
   file(MAKE_DIRECTORY ${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tfkiln/${source} ${package}/${source} SYMBOLIC)
+endforeach()
+
+# With AutoGraph's library beside it, the package works under any Python that has NumPy.
+foreach(module malt termcolor)
+  execute_process(COMMAND ${Python_EXECUTABLE} -I -c "import ${module}; print(*${module}.__path__)"
+    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(folder)
+    file(CREATE_LINK ${folder} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC)
+  endif()
 endforeach()
 
 add_custom_target(kiln-python ALL DEPENDS _native ${package}/raw_ops.py)

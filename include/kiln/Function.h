@@ -22,12 +22,15 @@ public:
   /// The handles of the variables that it uses.
   Outputs variables() const;
 
-  /// Runs it as one compiled program. Inside another trace, or for a gradient
-  /// tape that watches something it uses, its ops are applied one by one.
+  /// Runs it as one compiled program, and its gradient as another. Inside
+  /// another trace, or for a persistent tape or several tapes, its ops are
+  /// applied one by one.
   Outputs call(const Outputs &arguments) const;
 
   /// A module of the tf dialect, for `tf-opt`.
   std::string toMlir() const;
+  /// Its ops as a serialised GraphDef, without the variables' values.
+  std::string toGraphDef() const;
   /// Writes a frozen GraphDef, which has the variables' present values.
   void writeGraphDef(const std::string &path,
                      GraphFormat format = GraphFormat::Binary) const;
@@ -134,14 +137,14 @@ bool isTracing();
 /// tape. It is for state that a function creates when it is first traced.
 void runEagerly(const std::function<void()> &action);
 
-/// Calls one of two branches, or in a trace records both. They must then return
-/// the same dtypes and ranks.
+/// Calls one of two branches, or in a trace or a graph records both. They must
+/// then return the same dtypes and ranks.
 Outputs cond(const Output &predicate, const std::function<Outputs()> &ifTrue,
              const std::function<Outputs()> &ifFalse);
 
-/// Replaces `values` by `body(values)` while `test(values)` holds. In a trace,
-/// each value must keep its dtype, and fit its initial shape or, if `shapes` is
-/// not empty, the one at its position there.
+/// Replaces `values` by `body(values)` while `test(values)` holds. In a trace
+/// or a graph, each value must keep its dtype, and fit its initial shape or, if
+/// `shapes` is not empty, the one at its position there.
 Outputs whileLoop(const std::function<Output(const Outputs &)> &test,
                   const Function::Body &body, Outputs values,
                   const std::vector<PartialShape> &shapes = {});

@@ -2,6 +2,8 @@
 
 #include "kiln/Variable.h"
 
+#include <functional>
+
 namespace kiln {
 
 namespace eager {
@@ -18,6 +20,28 @@ struct TapeOptions {
 /// Absent where the target does not depend on the source, or only through
 /// integers or assignments.
 using Gradients = std::vector<std::optional<Output>>;
+
+/// A gradient that may be zero outside some rows, as that of a gather is.
+struct SlicedGradient {
+  /// The whole gradient, or else one row for each of `rows`.
+  Output values;
+  /// A vector of integers. The values of a row that is repeated add up.
+  std::optional<Output> rows = {};
+
+  /// The whole gradient of `source`, a tensor or a variable's handle.
+  Output dense(const Output &source) const;
+};
+using SlicedGradients = std::vector<std::optional<SlicedGradient>>;
+
+/// Takes the gradient of each result, and gives that of each source.
+using GradientFunction = std::function<Gradients(const std::vector<Output> &)>;
+
+/// Copies of `results`, whose gradient goes to `sources` by way of `backward`,
+/// and not through the ops that made them. A source is a tensor or a variable's
+/// handle. In a trace or a graph, `backward` is traced at once.
+std::vector<Output> withGradient(const std::vector<Output> &results,
+                                 const std::vector<Output> &sources,
+                                 GradientFunction backward);
 
 /// Records the eager or traced ops that its thread applies to watched tensors,
 /// in order to differentiate them. Not thread-safe.
@@ -71,6 +95,17 @@ public:
   Gradients weightedGradient(const std::vector<Output> &targets,
                              const Gradients &weights,
                              const std::vector<Source> &sources);
+  /// The same, but a gradient that only reaches some rows stays sliced.
+  SlicedGradients slicedGradient(const std::vector<Output> &targets,
+                                 const Gradients &weights,
+                                 const std::vector<Source> &sources);
+
+  /// The derivative of each element of `target` by each element of a source, in
+  /// a tensor of the one's shape and then the other's. In a trace it is a loop.
+  Gradients jacobian(const Output &target, const std::vector<Source> &sources);
+  /// The same within each row of a batch, whose rows must be independent.
+  std::optional<Output> batchJacobian(const Output &target,
+                                      const Source &source);
 
 private:
   std::shared_ptr<eager::Tape> tape;

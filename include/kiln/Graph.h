@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/ExecutionEnvironment.h"
+#include "kiln/GradientTape.h"
 
 #include <string_view>
 
@@ -23,6 +24,14 @@ struct ImportOptions {
 
 /// The nodes that an import added, by their names in the imported graph.
 using ImportedNodes = std::map<std::string, Operation>;
+
+/// What a MetaGraph keeps under one key, such as "trainable_variables".
+struct Collection {
+  std::vector<Variable> variables = {};
+  /// Names of nodes, or of tensors. They are saved only if there is no
+  /// variable.
+  std::vector<std::string> nodes = {};
+};
 
 /// The environment in which ops become nodes, for a `Session` to run later. A
 /// name that is in use gets a suffix, as in "w_1". Nodes are only ever added.
@@ -48,6 +57,38 @@ public:
   ImportedNodes importFile(const std::string &path,
                            const ImportOptions &options = {});
 
+  /// Adds the nodes that compute the gradient of the sum of `targets`, weighted
+  /// as in `GradientTape`, for each source: a tensor, or a variable's handle.
+  /// None passes through a tensor of `stops`.
+  Gradients addGradients(const std::vector<Output> &targets,
+                         const std::vector<Output> &sources,
+                         const Gradients &weights = {},
+                         const std::vector<Output> &stops = {});
+
+  /// A new `Variable` joins "variables" and, if it is trainable,
+  /// "trainable_variables". `importMetaGraph` adds those of its file.
+  std::map<std::string, Collection> collections() const;
+  void setCollection(const std::string &key, Collection items);
+
+  /// While it lasts, the nodes that this thread adds to `graph` have `prefix`
+  /// before their names, and run after `predecessors`. It replaces any outer
+  /// one.
+  class Scope {
+  public:
+    Scope(const Graph &graph, std::string prefix,
+          std::vector<Operation> predecessors = {});
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
+    ~Scope();
+
+  private:
+    friend class graph::State;
+    const graph::State *graph;
+    std::string prefix;
+    std::vector<Operation> predecessors;
+    const Scope *outer;
+  };
+
   /// The graph as a GraphDef, which has no values for variables.
   std::string toGraphDef(GraphFormat format = GraphFormat::Binary) const;
   /// Writes the GraphDef. On failure, a previous file at `path` stays whole.
@@ -55,6 +96,7 @@ public:
              GraphFormat format = GraphFormat::Binary) const;
 
 private:
+  friend class graph::State;
   friend class Saver;
   friend class Session;
 

@@ -30,6 +30,8 @@ struct SavedModelOptions {
   std::optional<Operation> initOp = {};
   /// What `encodeObjectGraph` gives, to be kept with the variables.
   std::optional<Tensor> objectGraph = {};
+  /// TensorFlow 2's `SavedObjectGraph`, serialised.
+  std::string savedObjects = {};
 };
 
 /// Moves a graph's variables between its sessions and files that TensorFlow

@@ -26,6 +26,11 @@ public:
   /// It belongs to the environment of `initial`. While a function is traced,
   /// the initial value is computed at once, so it cannot depend on an argument.
   explicit Variable(const Output &initial, const VariableOptions &options = {});
+  /// The variable that `handle` refers to already. In a graph, that may also be
+  /// the output of a `VariableV2`.
+  static Variable ofHandle(const Output &handle,
+                           std::optional<Operation> initializer = {},
+                           bool isTrainable = false);
 
   /// Such as "Variable:0".
   const std::string &name() const;
@@ -38,6 +43,7 @@ public:
   const Output &handle() const;
   /// In a graph, the op that gives it its initial value.
   const Operation &initializer() const;
+  bool hasInitializer() const;
 
   Output read() const;
   operator Output() const { return read(); }
@@ -64,6 +70,9 @@ public:
 
 private:
   struct State;
+  explicit Variable(std::shared_ptr<const State> state)
+      : state(std::move(state)) {}
+
   std::shared_ptr<const State> state;
 };
 

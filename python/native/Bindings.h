@@ -21,6 +21,7 @@ namespace nb = nanobind;
 void bindValues(nb::module_ &m);
 void bindOperations(nb::module_ &m);
 void bindEager(nb::module_ &m);
+void bindTraining(nb::module_ &m);
 void bindGraphs(nb::module_ &m);
 void bindFiles(nb::module_ &m);
 void bindInterrupts(nb::module_ &m);
@@ -69,6 +70,14 @@ template <typename Action> auto interruptibly(Action action) {
   Unlocked unlocked;
   CancellationScope scope(unlocked.interruption.listen());
   return action();
+}
+
+/// Calls Python from code that has released the GIL.
+template <typename Result, typename... Arguments>
+Result callBack(nb::handle callable, const Arguments &...arguments) {
+  nb::gil_scoped_acquire locked;
+  return nb::cast<Result>(
+      callable(nb::cast(arguments, nb::rv_policy::copy)...));
 }
 
 // Dtypes cross as TensorFlow's numbers, and shapes as lists in which -1 is an

@@ -1,12 +1,10 @@
-// Sessions, variables, tapes, functions and optimisers.
+// Sessions, variables and functions.
 
 #include "python/native/Bindings.h"
 
 #include "kiln/Function.h"
-#include "kiln/Optimizers.h"
-#include "lib/Api/Eager/Context.h"
-
-#include <nanobind/stl/map.h>
+#include "lib/Api/Eager/Replay.h"
+#include "lib/Api/Eager/ThreadState.h"
 
 namespace kiln::python {
 namespace {
@@ -85,7 +83,17 @@ void bindVariable(nb::module_ &m) {
                    [](const Variable &self) { return self.shape().sizes(); })
       .def_prop_ro("handle", [](const Variable &self) { return self.handle(); })
       .def_prop_ro("initializer",
-                   [](const Variable &self) { return self.initializer(); })
+                   [](const Variable &self) {
+                     return self.hasInitializer()
+                                ? std::optional(self.initializer())
+                                : std::nullopt;
+                   })
+      .def_static(
+          "of_handle",
+          [](const Output &handle, std::optional<Operation> initializer) {
+            return Variable::ofHandle(handle, std::move(initializer));
+          },
+          nb::arg("handle"), nb::arg("initializer") = nb::none())
       .def("read", &Variable::read, WithoutGil());
   for (auto [name, write] : {std::pair("assign", &Variable::assignOp),
                              {"assign_add", &Variable::assignAddOp},
@@ -98,39 +106,16 @@ void bindVariable(nb::module_ &m) {
         WithoutGil());
 }
 
-void bindTape(nb::module_ &m) {
-  nb::class_<GradientTape>(m, "Tape")
-      .def("__init__",
-           [](GradientTape *self, bool isPersistent, bool watchesVariables) {
-             new (self) GradientTape({isPersistent, watchesVariables});
-           })
-      .def("pause", &GradientTape::pause)
-      .def("resume", &GradientTape::resume)
-      .def("watch",
-           [](GradientTape &self, const Output &source) { self.watch(source); })
-      .def("watched_variables", &GradientTape::watchedVariables)
-      .def("gradient", [](GradientTape &self, const Outputs &targets,
-                          const Gradients &weights, const Outputs &sources) {
-        return interruptibly([&] {
-          return self.weightedGradient(targets, weights,
-                                       {sources.begin(), sources.end()});
-        });
-      });
-}
-
-/// Calls Python from code that has released the GIL.
-template <typename Result, typename... Arguments>
-Result callBack(nb::handle callable, const Arguments &...arguments) {
-  nb::gil_scoped_acquire locked;
-  return nb::cast<Result>(
-      callable(nb::cast(arguments, nb::rv_policy::copy)...));
-}
-
 Function::Body toBody(nb::handle callable) {
   return [callable](const Outputs &arguments) {
     return callBack<Outputs>(callable, arguments);
   };
 }
+
+struct Untraced {
+  Untraced() { scope.emplace(nullptr); }
+  std::optional<eager::RecorderScope> scope;
+};
 
 void bindFunctions(nb::module_ &m) {
   nb::class_<ConcreteFunction>(m, "ConcreteFunction")
@@ -139,6 +124,11 @@ void bindFunctions(nb::module_ &m) {
       .def("outputs", &ConcreteFunction::outputs, WithoutGil())
       .def("variables", &ConcreteFunction::variables)
       .def("to_mlir", &ConcreteFunction::toMlir, WithoutGil())
+      .def("to_graph_def",
+           [](const ConcreteFunction &self) {
+             std::string bytes = (Unlocked(), self.toGraphDef());
+             return nb::bytes(bytes.data(), bytes.size());
+           })
       .def("call", [](const ConcreteFunction &self, const Outputs &arguments) {
         return interruptibly([&] { return self.call(arguments); });
       });
@@ -151,8 +141,10 @@ void bindFunctions(nb::module_ &m) {
             .trace(std::move(inputs));
       },
       WithoutGil());
-  m.def("run_eagerly",
-        [](nb::handle action) { runEagerly([&] { action(); }); });
+  nb::class_<Untraced>(m, "Untraced")
+      .def(nb::init<>())
+      .def("exit", [](Untraced &self) { self.scope.reset(); });
+  m.def("evaluate", eager::evaluate, WithoutGil());
   m.def(
       "cond",
       [](const Output &predicate, nb::handle ifTrue, nb::handle ifFalse) {
@@ -174,33 +166,12 @@ void bindFunctions(nb::module_ &m) {
       WithoutGil());
 }
 
-void bindOptimizers(nb::module_ &m) {
-  nb::class_<Optimizer>(m, "Optimizer")
-      .def("apply_gradients", &Optimizer::applyGradients, WithoutGil())
-      .def("slots", &Optimizer::slots, WithoutGil())
-      .def("variables", &Optimizer::variables, WithoutGil());
-  nb::class_<SGD, Optimizer>(m, "SGD").def(
-      "__init__", [](SGD *self, EagerSession &session, double rate,
-                     double momentum, bool nesterov) {
-        Unlocked unlocked;
-        new (self) SGD(session, {rate, momentum, nesterov});
-      });
-  nb::class_<Adam, Optimizer>(m, "Adam").def(
-      "__init__", [](Adam *self, EagerSession &session, double rate,
-                     double beta1, double beta2, double epsilon) {
-        Unlocked unlocked;
-        new (self) Adam(session, {rate, beta1, beta2, epsilon});
-      });
-}
-
 } // namespace
 
 void bindEager(nb::module_ &m) {
   bindSession(m);
   bindVariable(m);
-  bindTape(m);
   bindFunctions(m);
-  bindOptimizers(m);
 }
 
 } // namespace kiln::python

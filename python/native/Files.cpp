@@ -67,11 +67,13 @@ void bindSavedModels(nb::module_ &m) {
   m.def(
       "save_model",
       [](const std::string &folder, const Signatures &given,
-         const NamedVariables &variables, const Objects &objects) {
+         const NamedVariables &variables, const Objects &objects,
+         std::string json, std::map<std::string, ConcreteFunction> functions) {
         std::map<std::string, SavedSignature> signatures;
         for (const auto &[key, signature] : given)
           signatures.try_emplace(key, signature.first, signature.second);
-        saveModel(folder, signatures, variables, toGraph(objects));
+        saveModel(folder, signatures, variables, toGraph(objects),
+                  ObjectDescription{std::move(json), std::move(functions)});
       },
       WithoutGil());
 
@@ -90,6 +92,11 @@ void bindSavedModels(nb::module_ &m) {
                    [](const LoadedModel &self) { return self.inputs(); })
       .def_prop_ro("outputs",
                    [](const LoadedModel &self) { return self.outputs(); })
+      .def("function", &LoadedModel::function, WithoutGil())
+      .def("variables", &LoadedModel::variables, WithoutGil())
+      .def("describe_objects", &LoadedModel::describeObjects, WithoutGil())
+      .def("trace", &LoadedModel::trace, WithoutGil())
+      .def("tensor_at", &LoadedModel::tensorAt, WithoutGil())
       .def("with_signature", &LoadedModel::withSignature, WithoutGil())
       .def("call",
            [](const LoadedModel &self, const LoadedModel::Tensors &inputs) {

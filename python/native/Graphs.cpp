@@ -29,9 +29,33 @@ void bindGraphDef(nb::module_ &m) {
         });
 }
 
+struct GraphScope {
+  GraphScope(const Graph &graph, std::string prefix,
+             std::vector<Operation> predecessors) {
+    scope.emplace(graph, std::move(prefix), std::move(predecessors));
+  }
+  std::optional<Graph::Scope> scope;
+};
+
 void bindGraph(nb::module_ &m) {
+  nb::class_<GraphScope>(m, "GraphScope")
+      .def(nb::init<const Graph &, std::string, std::vector<Operation>>())
+      .def("exit", [](GraphScope &self) { self.scope.reset(); });
   nb::class_<Graph, ExecutionEnvironment>(m, "Graph")
       .def(nb::init<>())
+      .def("_gradients", &Graph::addGradients, WithoutGil())
+      .def("_collections",
+           [](const Graph &self) {
+             nb::dict all;
+             for (const auto &[key, items] : self.collections())
+               all[key.c_str()] = nb::make_tuple(items.variables, items.nodes);
+             return all;
+           })
+      .def("_set_collection",
+           [](Graph &self, const std::string &key,
+              std::vector<Variable> variables, std::vector<std::string> nodes) {
+             self.setCollection(key, {std::move(variables), std::move(nodes)});
+           })
       .def("_operations", &Graph::operations)
       .def("_operation", &Graph::operation)
       .def("_serialize",

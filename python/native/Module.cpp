@@ -44,6 +44,7 @@ NB_MODULE(_native, m) {
   bindValues(m);
   bindOperations(m);
   bindEager(m);
+  bindTraining(m);
   bindGraphs(m);
   bindFiles(m);
   bindInterrupts(m);

@@ -1,11 +1,14 @@
 """The names of the main API, which both `tfkiln` and `tfkiln.compat.v1` export."""
 
 from tfkiln import (
+    autograph,
     config,
+    data,
     debugging,
     dtypes,
     errors,
     experimental,
+    image,
     io,
     keras,
     linalg,
@@ -13,10 +16,14 @@ from tfkiln import (
     nest,
     nn,
     optimizers,
+    ragged,
     random,
     raw_ops,
     saved_model,
+    sparse,
+    strings,
     train,
+    types,
 )
 from tfkiln._array_ops import (
     bitcast,
@@ -31,6 +38,7 @@ from tfkiln._array_ops import (
     gather_nd,
     identity,
     linspace,
+    meshgrid,
     newaxis,
     one_hot,
     ones,
@@ -51,6 +59,9 @@ from tfkiln._array_ops import (
     stack,
     stop_gradient,
     tensor_scatter_nd_add,
+    tensor_scatter_nd_max,
+    tensor_scatter_nd_min,
+    tensor_scatter_nd_sub,
     tensor_scatter_nd_update,
     tile,
     transpose,
@@ -60,21 +71,34 @@ from tfkiln._array_ops import (
     zeros,
     zeros_like,
 )
+from tfkiln._clipping import clip_by_global_norm, clip_by_norm
 from tfkiln._context import (
     DevicePlacementPolicy,
     EagerSession,
     ResourceCleanupStrategy,
     device,
     executing_eagerly,
+    init_scope,
 )
 from tfkiln._control_flow import cond, while_loop
+from tfkiln._custom_gradient import custom_gradient
 from tfkiln._function import function
-from tfkiln._graph import group, import_graph_def
+from tfkiln._graph import (
+    control_dependencies,
+    gradients,
+    group,
+    import_graph_def,
+    name_scope,
+    no_op,
+)
 from tfkiln._module import Module
+from tfkiln._py_function import py_function
 from tfkiln._shape import TensorShape, TensorSpec
+from tfkiln._slices import IndexedSlices
 from tfkiln._tape import GradientTape, UnconnectedGradients
 from tfkiln._tensor import Graph, Operation, Tensor, constant, convert_to_tensor, is_tensor
-from tfkiln._variable import IndexedSlices, Variable
+from tfkiln._tensor_array import TensorArray, map_fn, scan
+from tfkiln._variable import Variable
 from tfkiln.dtypes import (
     DType,
     as_dtype,
@@ -157,6 +181,8 @@ from tfkiln.math import (
     tanh,
     truediv,
 )
+from tfkiln.ragged import RaggedTensor
+from tfkiln.sparse import SparseTensor
 
 __all__ = [
     "DType",
@@ -167,8 +193,11 @@ __all__ = [
     "IndexedSlices",
     "Module",
     "Operation",
+    "RaggedTensor",
     "ResourceCleanupStrategy",
+    "SparseTensor",
     "Tensor",
+    "TensorArray",
     "TensorShape",
     "TensorSpec",
     "UnconnectedGradients",
@@ -187,12 +216,15 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "autograph",
     "bfloat16",
     "bitcast",
     "bool",
     "boolean_mask",
     "broadcast_to",
     "cast",
+    "clip_by_global_norm",
+    "clip_by_norm",
     "clip_by_value",
     "complex",
     "complex64",
@@ -201,10 +233,13 @@ __all__ = [
     "cond",
     "config",
     "constant",
+    "control_dependencies",
     "convert_to_tensor",
     "cos",
     "cosh",
     "cumsum",
+    "custom_gradient",
+    "data",
     "debugging",
     "device",
     "divide",
@@ -227,12 +262,15 @@ __all__ = [
     "function",
     "gather",
     "gather_nd",
+    "gradients",
     "greater",
     "greater_equal",
     "group",
     "half",
     "identity",
+    "image",
     "import_graph_def",
+    "init_scope",
     "int8",
     "int16",
     "int32",
@@ -247,15 +285,19 @@ __all__ = [
     "logical_and",
     "logical_not",
     "logical_or",
+    "map_fn",
     "math",
     "matmul",
     "maximum",
+    "meshgrid",
     "minimum",
     "multiply",
+    "name_scope",
     "negative",
     "nest",
     "newaxis",
     "nn",
+    "no_op",
     "norm",
     "not_equal",
     "one_hot",
@@ -265,6 +307,8 @@ __all__ = [
     "pad",
     "pow",
     "print",
+    "py_function",
+    "ragged",
     "random",
     "range",
     "rank",
@@ -283,6 +327,7 @@ __all__ = [
     "roll",
     "round",
     "saved_model",
+    "scan",
     "scatter_nd",
     "shape",
     "sigmoid",
@@ -292,6 +337,7 @@ __all__ = [
     "size",
     "slice",
     "sort",
+    "sparse",
     "split",
     "sqrt",
     "square",
@@ -299,16 +345,21 @@ __all__ = [
     "stack",
     "stop_gradient",
     "string",
+    "strings",
     "subtract",
     "tan",
     "tanh",
     "tensor_scatter_nd_add",
+    "tensor_scatter_nd_max",
+    "tensor_scatter_nd_min",
+    "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
     "tensordot",
     "tile",
     "train",
     "transpose",
     "truediv",
+    "types",
     "uint8",
     "uint16",
     "uint32",

@@ -294,6 +294,37 @@ def scatter_nd(
     return raw_ops.ScatterNd(indices=indices, updates=updates, shape=shape, name=name)
 
 
+def tensor_scatter_nd_sub(
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+) -> Tensor:
+    return raw_ops.TensorScatterSub(tensor=tensor, indices=indices, updates=updates, name=name)
+
+
+def tensor_scatter_nd_max(
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+) -> Tensor:
+    return raw_ops.TensorScatterMax(tensor=tensor, indices=indices, updates=updates, name=name)
+
+
+def tensor_scatter_nd_min(
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+) -> Tensor:
+    return raw_ops.TensorScatterMin(tensor=tensor, indices=indices, updates=updates, name=name)
+
+
+def meshgrid(*args: TensorLike, indexing: str = "xy") -> list[Tensor]:
+    if indexing not in ("xy", "ij"):
+        raise ValueError('indexing is "xy" or "ij"')
+    axes = [axis for axis, _ in enumerate(args)]
+    if indexing == "xy" and len(args) > 1:
+        axes[:2] = 1, 0
+    sizes = stack([size(args[axis]) for axis in axes])
+    return [
+        broadcast_to(reshape(x, [-1 if other == axis else 1 for other in sorted(axes)]), sizes)
+        for x, axis in zip(args, axes, strict=True)
+    ]
+
+
 def tensor_scatter_nd_update(
     tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
 ) -> Tensor:

@@ -38,9 +38,9 @@ class Checkpoint(_objects.Root):
 
     def write(self, file_prefix: Path) -> str:
         """Writes a checkpoint at exactly this prefix."""
-        variables, objects = _objects.collect(self)
-        values = {key: variable._value() for key, variable in variables.items()}
-        values[_objects.OBJECT_GRAPH_KEY] = _native.encode_object_graph(objects)
+        nodes = _objects.collect(self)
+        values = {key: variable._value() for key, variable in _objects.values_of(nodes).items()}
+        values[_objects.OBJECT_GRAPH_KEY] = _native.encode_object_graph(_objects.links_of(nodes))
         _native.write_checkpoint(os.fspath(file_prefix), values)
         return os.fspath(file_prefix)
 

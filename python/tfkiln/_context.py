@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 from tfkiln import _native, errors
@@ -173,6 +173,10 @@ class Trace:
     def __init__(self) -> None:
         self.creates_variables = False
         self.random_ops = 0
+        # How many branches and loops are being traced.
+        self.depth = 0
+        # Each gives what must last for one call, such as the elements of a dataset.
+        self.feeders: list[Callable[[], contextlib.AbstractContextManager[None]]] = []
 
 
 class _Process:
@@ -185,6 +189,11 @@ class _Process:
 class _Thread(threading.local):
     environment: _native.Environment | None = None
     trace: Trace | None = None
+    # What the names of new ops and variables start with, and what a graph's new ops follow.
+    prefix = ""
+    predecessors: tuple[_native.Operation, ...] = ()
+    # While it is a list, each variable that is read joins it.
+    reads: list[Any] | None = None
 
 
 process = _Process()
@@ -199,6 +208,43 @@ def entered(environment: Any, trace: Trace | None = None) -> Iterator[Any]:
         yield environment
     finally:
         thread.environment, thread.trace = outer
+
+
+@contextlib.contextmanager
+def scoped(prefix: str, predecessors: Iterable[_native.Operation]) -> Iterator[None]:
+    outer = thread.prefix, thread.predecessors
+    thread.prefix, thread.predecessors = prefix, tuple(predecessors)
+    owner, scope = thread.environment or process.graph, None
+    if isinstance(owner, _native.Graph):
+        scope = _native.GraphScope(owner, prefix, list(thread.predecessors))
+    try:
+        yield
+    finally:
+        thread.prefix, thread.predecessors = outer
+        if scope:
+            scope.exit()
+
+
+@contextlib.contextmanager
+def init_scope() -> Iterator[None]:
+    """The ops of a `with` block are outside any trace, tape, branch or control dependency."""
+    scope = _native.Untraced()
+    try:
+        with entered(thread.environment), scoped(thread.prefix, ()):
+            yield
+    finally:
+        scope.exit()
+
+
+@contextlib.contextmanager
+def in_part() -> Iterator[None]:
+    """For while a branch or a loop is traced."""
+    trace = thread.trace or Trace()
+    trace.depth += 1
+    try:
+        yield
+    finally:
+        trace.depth -= 1
 
 
 def environment() -> _native.Environment:

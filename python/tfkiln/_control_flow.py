@@ -6,15 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 from tfkiln import _context, _native, dtypes, errors, nest
-from tfkiln._concrete import assemble, take_apart
+from tfkiln._composite import Composite, contract, expand
+from tfkiln._concrete import TENSOR, assemble, fill, take_apart
 from tfkiln._shape import TensorShape
-from tfkiln._tensor import Tensor, TensorLike, convert
+from tfkiln._tensor import Operation, Tensor, TensorLike, convert
 
 
-def _tracing_session(what: str) -> _native.Environment:
-    if _context.thread.trace is None:
-        raise NotImplementedError(f"{what} works eagerly and in a tf.function, not in a Graph")
-    return _context.environment()
+def _anchored(structure: Any, owner: _native.Environment) -> Any:
+    """In a graph, a tensor stands for each operation, so that fetching it runs that."""
+    if not isinstance(owner, _native.Graph):
+        return structure
+    return nest.map_structure(lambda x: True if isinstance(x, Operation) else x, structure)
 
 
 def cond(
@@ -26,21 +28,24 @@ def cond(
     """Calls one of two functions. In a trace, they must return the same structure and dtypes."""
     if _context.executing_eagerly() or isinstance(pred, bool):
         return true_fn() if pred else false_fn()
-    owner = _tracing_session("tf.cond")
+    owner = _context.environment()
     layouts = []
 
     def record(branch: Callable[[], Any]) -> list[_native.Output]:
-        layout, outputs = take_apart(branch(), owner)
+        layout, outputs = take_apart(_anchored(branch(), owner), owner)
         layouts.append(layout)
-        if nest.flatten(layout) != nest.flatten(layouts[0]):
+        if [x is TENSOR for x in nest.flatten(layout)] != [
+            x is TENSOR for x in nest.flatten(layouts[0])
+        ]:
             raise TypeError("the branches of tf.cond must return tensors in the same places")
         nest.assert_same_structure(layouts[0], layout, check_types=False)
         return outputs
 
     try:
-        results = _native.cond(
-            convert(pred)._output, lambda: record(true_fn), lambda: record(false_fn)
-        )
+        with _context.in_part():
+            results = _native.cond(
+                convert(pred)._output, lambda: record(true_fn), lambda: record(false_fn)
+            )
     except errors.InvalidArgumentError as error:
         raise TypeError(error.message) from error
     return assemble(layouts[0], results, owner)
@@ -74,21 +79,30 @@ def while_loop(
             loop_vars = _step(body, loop_vars)
         return loop_vars
 
-    owner = _tracing_session("tf.while_loop")
+    owner = _context.environment()
     layout, initial = take_apart(loop_vars, owner)
 
     def test(values: list[_native.Output]) -> _native.Output:
         return convert(cond(*assemble(layout, values, owner)), dtypes.bool, owner)._output
 
     def step(values: list[_native.Output]) -> list[_native.Output]:
-        before = assemble(layout, values, owner)
-        pairs = zip(nest.flatten(before), nest.flatten(_step(body, before)), strict=True)
+        before = fill(layout, [Tensor(value, owner) for value in values])
+        after = expand(_step(body, contract(before)))
+        pairs = zip(nest.flatten(before), nest.flatten(after), strict=True)
         return [convert(new, old.dtype)._output for old, new in pairs if isinstance(old, Tensor)]
 
-    invariants = [] if shape_invariants is None else nest.flatten(shape_invariants)
-    shapes = [TensorShape(getattr(x, "shape", x))._to_native() for x in invariants]
+    shapes = []
+    if shape_invariants is not None:
+        for invariant, value in zip(
+            nest.flatten(shape_invariants), nest.flatten(loop_vars), strict=True
+        ):
+            if isinstance(value, Composite):
+                shapes += [part.shape for part in take_apart(value, owner)[1]]
+            elif value is not None:
+                shapes.append(TensorShape(getattr(invariant, "shape", invariant))._to_native())
     try:
-        return assemble(layout, _native.while_loop(test, step, initial, shapes), owner)
+        with _context.in_part():
+            return assemble(layout, _native.while_loop(test, step, initial, shapes), owner)
     except errors.InvalidArgumentError as error:
         raise ValueError(error.message) from error
 

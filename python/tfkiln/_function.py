@@ -6,16 +6,21 @@ import functools
 import inspect
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, overload
 
 import numpy as np
 
-from tfkiln import _context, _native, nest
-from tfkiln._concrete import ConcreteFunction, matches, replace_leaves, weaken
+from tfkiln import _autograph, _context, _native, nest
+from tfkiln._composite import Composite, contract, expand
+from tfkiln._concrete import ConcreteFunction, matches, record, replace_leaves, weaken
 from tfkiln._shape import TensorSpec
+from tfkiln._slices import IndexedSlices
 from tfkiln._tensor import Operation, Tensor, convert, first_operand
 from tfkiln._variable import Variable
+
+_CONVERTED = np.ndarray, np.generic, IndexedSlices
 
 
 class _Traces:
@@ -38,6 +43,8 @@ def _is_hashable(value: object) -> bool:
 def _key(leaf: Any) -> object:
     if isinstance(leaf, Variable):
         return leaf.ref()
+    if hasattr(leaf, "__tf_tracing_type__"):
+        return leaf.__tf_tracing_type__(None)
     # As numbers, 0.0 equals -0.0, and NaN differs from itself.
     key = type(leaf), repr(leaf) if isinstance(leaf, float) else weaken(leaf)
     if not _is_hashable(key):
@@ -53,13 +60,19 @@ class Function:
     run_eagerly = False
 
     def __init__(
-        self, python_function: Callable[..., Any], input_signature: Sequence[Any] | None
+        self,
+        python_function: Callable[..., Any],
+        input_signature: Sequence[Any] | None,
+        autograph: bool = True,
+        reduce_retracing: bool = False,
     ) -> None:
         functools.update_wrapper(self, python_function, updated=())
         self.python_function = python_function
         self.input_signature = None if input_signature is None else tuple(input_signature)
         if not all(isinstance(leaf, TensorSpec) for leaf in nest.flatten(input_signature or [])):
             raise TypeError("input_signature must hold only TensorSpecs")
+        self._autograph = autograph
+        self._generalizes = reduce_retracing
         self._traces = _Traces()
         self._traces_by_instance: dict[int, _Traces] = {}
 
@@ -89,10 +102,15 @@ class Function:
 
         bound, owner = self._bind(args, kwargs)
         if Function.run_eagerly or _context.is_symbolic(owner):
-            result = self.python_function(*bound.args, **bound.kwargs)
+            call = self._run if _context.is_symbolic(owner) else self.python_function
+            result = call(*contract(bound.args), **contract(bound.kwargs))
             # Like a trace, it returns tensors, and so snapshots of variables.
             return nest.map_structure(
-                lambda x: x if x is None or isinstance(x, Operation) else convert(x, None, owner),
+                lambda x: (
+                    x
+                    if x is None or isinstance(x, Operation | Composite)
+                    else convert(x, None, owner)
+                ),
                 result,
             )
         found = self._trace_for(bound, owner)
@@ -116,6 +134,19 @@ class Function:
     def experimental_get_tracing_count(self) -> int:
         return self._traces.count
 
+    def pretty_printed_concrete_signatures(self) -> str:
+        return "\n\n".join(trace.pretty_printed_signature() for trace in self._concrete_functions())
+
+    def _concrete_functions(self) -> list[ConcreteFunction]:
+        if self.input_signature is not None:
+            return [self.get_concrete_function()]
+        return list(self._traces.by_arguments.values())
+
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
+        if self._autograph:
+            return _autograph.run(self.python_function, args, kwargs)
+        return self.python_function(*args, **kwargs)
+
     def _parameters(self) -> inspect.Signature:
         return inspect.signature(self.python_function)
 
@@ -128,12 +159,13 @@ class Function:
         """The arguments by parameter, with arrays as tensors, and where their tensors are."""
         bound = self._parameters().bind(*args, **kwargs)
         bound.apply_defaults()
+        bound = replace_leaves(bound, expand)
         leader = first_operand(nest.flatten(list(bound.arguments.values())))
         owner = _context.environment() if leader is None else leader._owner
         if self.input_signature is None:
             return replace_leaves(
                 bound,
-                lambda x: convert(x, None, owner) if isinstance(x, np.ndarray | np.generic) else x,
+                lambda x: convert(x, None, owner) if isinstance(x, _CONVERTED) else x,
             ), owner
         declared = self._declared()
         tensors = matches(list(declared.arguments.values()), list(bound.arguments.values()), owner)
@@ -146,17 +178,15 @@ class Function:
         pattern = replace_leaves(
             bound, lambda x: TensorSpec.from_tensor(x) if isinstance(x, Tensor) else x
         )
-        values = list(pattern.arguments.values())
-        key = owner, nest._outline(values), *map(_key, nest.flatten(values))
         traces = self._traces.by_arguments
         with self._traces.lock:
+            if self._generalizes and _key_of(pattern, owner) not in traces:
+                pattern = _generalize(pattern, traces.values())
+            key = _key_of(pattern, owner)
             if key not in traces:
+                name = getattr(self.python_function, "__name__", "").strip("<_>") or "function"
                 trace = functools.partial(
-                    ConcreteFunction,
-                    self.python_function,
-                    pattern,
-                    owner,
-                    lambda _: traces.pop(key, None),
+                    record, name, self._run, pattern, owner, lambda _: traces.pop(key, None)
                 )
                 traced = trace()
                 # The first trace may set up state. Tracing again shows whether every call would.
@@ -170,6 +200,37 @@ class Function:
                 traces[key] = traced
                 self._traces.count += 1
             return traces[key]
+
+
+def _key_of(pattern: inspect.BoundArguments, owner: object) -> Hashable:
+    values = list(pattern.arguments.values())
+    return owner, nest._outline(values), *map(_key, nest.flatten(values))
+
+
+def _generalize(
+    pattern: inspect.BoundArguments, traces: Iterable[ConcreteFunction]
+) -> inspect.BoundArguments:
+    """Makes unknown the sizes in which `pattern` differs from earlier traces that are like it."""
+
+    def outline(bound: inspect.BoundArguments) -> Hashable:
+        return _key_of(
+            replace_leaves(bound, lambda x: (x.dtype, x.shape.rank) if _is_spec(x) else x), None
+        )
+
+    def widen(own: Any, other: Any) -> Any:
+        if not _is_spec(own) or not own.shape:
+            return own
+        sizes = [a if a == b else None for a, b in zip(own.shape, other.shape, strict=True)]
+        return TensorSpec(sizes, own.dtype, own.name)
+
+    for trace in traces:
+        if outline(trace._pattern) == outline(pattern):
+            arguments = {
+                name: nest.map_structure(widen, value, trace._pattern.arguments[name])
+                for name, value in pattern.arguments.items()
+            }
+            pattern = inspect.BoundArguments(pattern.signature, OrderedDict(arguments))
+    return pattern
 
 
 def _is_spec(leaf: object) -> bool:
@@ -203,9 +264,8 @@ def function(
 ) -> Any:
     """Compiles a Python function of tensors into one program. It can be used as a decorator.
 
-    The last three options are accepted and have no effect: every function is compiled, and
-    Python's control flow is never rewritten.
+    `jit_compile` has no effect, as every function is compiled.
     """
     if func is None:
-        return functools.partial(Function, input_signature=input_signature)
-    return Function(func, input_signature)
+        return lambda given: Function(given, input_signature, autograph, reduce_retracing)
+    return Function(func, input_signature, autograph, reduce_retracing)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from tfkiln import _context, errors, nest, raw_ops
@@ -12,6 +14,7 @@ from tfkiln import _context, errors, nest, raw_ops
 from tfkiln._graph_def import GraphDef as GraphDef, NodeDef as NodeDef
 from tfkiln._operand import Operand
 from tfkiln._shape import ShapeLike
+from tfkiln._tape import handle_of
 from tfkiln._tensor import Graph, Operation, Tensor, convert
 from tfkiln._variable import Variable
 from tfkiln.dtypes import DTypeLike
@@ -19,7 +22,7 @@ from tfkiln.dtypes import DTypeLike
 
 class Collection(list[Variable]):
     """Some of a graph's variables. For a `Saver`, it also stands for those that came from
-    MetaGraphs, which have no `Variable` objects."""
+    MetaGraphs that do not list them."""
 
     def __init__(self, graph: Graph, variables: Iterable[Variable]) -> None:
         super().__init__(variables)
@@ -53,6 +56,70 @@ def disable_eager_execution() -> None:
     """From now on, ops join the default graph."""
     with _context.entered(None):
         _context.process.graph = get_default_graph()
+
+
+@contextlib.contextmanager
+def name_scope(name: str) -> Iterator[str]:
+    """Puts "name/" before the names of a block's variables and, in a graph, of its ops."""
+    owner = _context.environment()
+    prefix = name if not name or name.endswith("/") else f"{_context.thread.prefix}{name}/"
+    if isinstance(owner, Graph) and name and not name.endswith("/"):
+        candidates = itertools.chain([prefix], (f"{prefix[:-1]}_{i}/" for i in itertools.count(1)))
+        prefix = next(each for each in candidates if each not in owner._scopes)
+        owner._scopes.add(prefix)
+    with _context.scoped(prefix, _context.thread.predecessors):
+        yield prefix
+
+
+@contextlib.contextmanager
+def control_dependencies(control_inputs: Iterable[Any] | None) -> Iterator[None]:
+    """In a graph, a block's ops run after these. Elsewhere, effects keep their order anyway."""
+    ops = [] if control_inputs is None else list(_context.thread.predecessors)
+    if isinstance(_context.environment(), Graph):
+        ops += [
+            (x if isinstance(x, Operation) else convert(x).op)._operation
+            for x in control_inputs or ()
+        ]
+    with _context.scoped(_context.thread.prefix, ops):
+        yield
+
+
+def gradients(
+    ys: Any,
+    xs: Any,
+    grad_ys: Any = None,
+    name: str = "gradients",
+    *,
+    stop_gradients: Any = None,
+    unconnected_gradients: str = "none",
+) -> list[Tensor | None]:
+    """In a graph, adds the gradient of the sum of `ys` for each of `xs`."""
+    targets, sources = [convert(y) for y in nest.flatten(ys)], nest.flatten(xs)
+    graph = targets[0]._owner
+    if not isinstance(graph, Graph):
+        raise RuntimeError("tf.gradients works in a Graph; use tf.GradientTape here")
+    given = [None] * len(targets) if grad_ys is None else nest.flatten(grad_ys)
+    weights = [
+        None if w is None else convert(w, y.dtype, graph)._output
+        for w, y in zip(given, targets, strict=True)
+    ]
+    stops = [handle_of(x) for x in nest.flatten([] if stop_gradients is None else stop_gradients)]
+    with graph.as_default(), name_scope(name):
+        found = graph._gradients(
+            [y._output for y in targets], [handle_of(x) for x in sources], weights, stops
+        )
+    return [
+        Tensor(gradient, graph)
+        if gradient
+        else raw_ops.ZerosLike(x=x)
+        if unconnected_gradients == "zero"
+        else None
+        for gradient, x in zip(found, sources, strict=True)
+    ]
+
+
+def no_op(name: str | None = None) -> Operation | None:
+    return group(name=name or "NoOp")
 
 
 def placeholder(dtype: DTypeLike, shape: ShapeLike = None, name: str | None = None) -> Tensor:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from tfkiln import _watch, nest
+from tfkiln._graph import name_scope
 from tfkiln._variable import Variable
 
 
@@ -39,6 +41,10 @@ class Module:
     @property
     def submodules(self) -> tuple[Module, ...]:
         return tuple(leaf for leaf in self._leaves({id(self)}) if isinstance(leaf, Module))
+
+    @property
+    def name_scope(self) -> contextlib.AbstractContextManager[str]:
+        return name_scope(self.name)
 
     def _leaves(self, seen: set[int]) -> Iterator[Variable | Module]:
         submodules = []

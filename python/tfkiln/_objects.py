@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfkiln import _native, dtypes
+from tfkiln._concrete import ConcreteFunction
 from tfkiln._function import Function
 from tfkiln._module import Module
 from tfkiln._operand import Reference
@@ -42,6 +43,8 @@ _OPAQUE = (
     types.ModuleType,
     types.FunctionType,
     Function,
+    ConcreteFunction,
+    _native.LoadedModel,
     _native.Environment,
 )
 # What rows of data are made of, as in a replay buffer.
@@ -106,8 +109,8 @@ def contents(value: Any) -> Iterator[tuple[Any, Any]]:
         yield from zip(getattr(value, "_fields", ()), value, strict=False)
         yield from enumerate(list(value))
     if isinstance(value, Optimizer):
-        yield from {"iterations": value.iterations, "learning_rate": value.learning_rate}.items()
-        records = "_given", "_trained", "_held"
+        yield from value._counters().items()
+        records = "_given", "_trained", "_held", "_schedule", "_learning_rate"
         yield from (item for item in _attributes(value) if item[0] not in records)
     elif type(value) not in (list, tuple, dict) and not isinstance(value, _WRAPPERS):
         yield from _attributes(value)
@@ -206,17 +209,24 @@ def _add_slots(nodes: list[Node]) -> None:
 
     for node in [node for node in nodes if isinstance(node.value, Optimizer)]:
         optimizer = node.value
-        add(node, "_iterations", optimizer.iterations)
-        add(node, "_learning_rate", optimizer.learning_rate)
+        for name, counter in optimizer._counters().items():
+            add(node, f"_{name}", counter)
         trained, own = add(node, TRAINED, []), add(node, "_variables", [])
-        add(own, "0", optimizer.iterations)
-        add(own, "1", optimizer.learning_rate)
         lists = {slot: add(node, name, []) for slot, name in optimizer._KERAS_LISTS.items()}
+        slots = []
         for index, variable in enumerate((optimizer._given | optimizer._trained).values()):
             owner = add(trained, str(index), variable)
             for name, slot in optimizer._slots(variable).items():
                 add(lists[name], str(index), slot, _slot_path(owner, node, name))
-                add(own, str(len(own.children)), slot)
+                kind = list(lists).index(name)
+                slots.append(
+                    ((kind, index) if optimizer._KERAS_GROUPS_SLOTS else (index, kind), slot)
+                )
+        slots.sort(key=lambda pair: pair[0])
+        for index, state in enumerate(
+            [*optimizer._counters().values(), *(slot for _, slot in slots)]
+        ):
+            add(own, str(index), state)
 
 
 def _is_unsaved_state(value: object, handles: Container[object]) -> bool:
@@ -246,9 +256,7 @@ def _check_strays(nodes: list[Node], without: Iterable[int]) -> None:
             if id(value) in seen or _is_row(value) or isinstance(value, _OPAQUE):
                 continue
             seen[id(value)] = value
-            if isinstance(value, _native.LoadedModel):
-                left.append(path.partition("/signatures/")[0])
-            elif not _is_unsaved_state(value, handles):
+            if not _is_unsaved_state(value, handles):
                 is_plain = is_walked(value) or isinstance(value, (*_SETS, Reference))
                 if not isinstance(value, Tensor):
                     hides = is_hidden or not is_plain
@@ -272,22 +280,20 @@ def _check_strays(nodes: list[Node], without: Iterable[int]) -> None:
         )
 
 
-class Collected(NamedTuple):
-    """What is written of an object."""
-
-    variables: dict[str, Variable]
-    objects: list[tuple[list[tuple[str, int]], str]]
+def values_of(nodes: list[Node]) -> dict[str, Variable]:
+    return {node.key: node.value for node in nodes if node.key}
 
 
-def collect(root: object) -> Collected:
-    """Raises ValueError rather than leave state behind."""
+def links_of(nodes: list[Node]) -> list[tuple[list[tuple[str, int]], str]]:
+    return [(list(node.children.items()), node.key) for node in nodes]
+
+
+def collect(root: object) -> list[Node]:
+    """What is written of an object. Raises ValueError rather than leave state behind."""
     nodes = walk(root)
     # As in TensorFlow, a checkpoint has no counter until it has been saved.
     if unused := {id(counter) for counter in counters(nodes) if not counter}:
         nodes = walk(root, unused)
     _add_slots(nodes)
     _check_strays(nodes, unused)
-    return Collected(
-        {node.key: node.value for node in nodes if node.key},
-        [(list(node.children.items()), node.key) for node in nodes],
-    )
+    return nodes

@@ -130,19 +130,22 @@ class Operand(Generic[TensorT]):
 
     # Values
 
-    def _value(self) -> _native.Value:
+    def _value(
+        self, error: type[Exception] = errors.OperatorNotAllowedInGraphError
+    ) -> _native.Value:
         output = self.__tf_tensor__()._output
         if not output.has_value:
-            raise errors.OperatorNotAllowedInGraphError(
+            raise error(
                 f"the tensor '{output.name}' is part of a trace or a graph, so Python cannot have "
-                "its value. Write `if` as tf.cond, and `while` or `for` as tf.while_loop."
+                "its value. AutoGraph converts `if`, `while` and `for` only in functions whose source "
+                "it can read; elsewhere, use tf.cond and tf.while_loop."
             )
         # Only then can there be a wait, for Ctrl-C to stop.
         return output.value(getattr(self._owner, "_is_async", False))
 
     def numpy(self) -> Any:
         """A copy of the value: an array, or a NumPy scalar or bytes if the rank is 0."""
-        return _arrays.to_numpy(self._value())
+        return _arrays.to_numpy(self._value(errors._NoValueError))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(_arrays.from_value(self._value(), writable=False), dtype, copy=copy)

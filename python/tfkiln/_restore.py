@@ -11,7 +11,7 @@ import weakref
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
-from tfkiln import _native, _objects, _watch, errors
+from tfkiln import _context, _native, _objects, _watch, errors
 from tfkiln._module import Module
 from tfkiln._objects import Node, Root
 from tfkiln._variable import Variable
@@ -280,7 +280,8 @@ class _Restoration:
                     assignments.setdefault(
                         id(variable), (self._saved[number].key, variable._native)
                     )
-            _native.run_eagerly(functools.partial(self._reader.restore, [*assignments.values()]))
+            with _context.init_scope():
+                self._reader.restore([*assignments.values()])
         except errors.InvalidArgumentError as error:
             raise ValueError(error.message) from None
 

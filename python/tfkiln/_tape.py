@@ -7,7 +7,7 @@ import enum
 from collections.abc import Iterator
 from typing import Any, Self
 
-from tfkiln import _context, _native, nest, raw_ops
+from tfkiln import _context, _native, _slices, errors, nest, raw_ops
 from tfkiln._tensor import Tensor, convert
 from tfkiln._variable import Variable
 
@@ -19,7 +19,7 @@ class UnconnectedGradients(enum.StrEnum):
     ZERO = "zero"
 
 
-def _source(value: object) -> _native.Output:
+def handle_of(value: object) -> _native.Output:
     if isinstance(value, Variable):
         return value._native.handle
     if isinstance(value, Tensor):
@@ -43,7 +43,9 @@ class GradientTape:
         if self._recording:
             raise ValueError("the tape is recording already")
         if isinstance(_context.environment(), _native.Graph):
-            raise NotImplementedError("a tape records eager code and tf.function, not a Graph")
+            raise NotImplementedError(
+                "a tape records eager code and tf.function; in a Graph, use tf.gradients"
+            )
         if self._tape is None:
             self._tape = _native.Tape(*self._options)
         else:
@@ -83,7 +85,7 @@ class GradientTape:
     def watch(self, tensor: Any) -> None:
         """Watches a tensor, a variable, or a structure of them."""
         for leaf in nest.flatten(tensor):
-            self._started().watch(_source(leaf))
+            self._started().watch(handle_of(leaf))
 
     def watched_variables(self) -> tuple[Variable, ...]:
         if self._tape is None:
@@ -110,9 +112,7 @@ class GradientTape:
 
         One that `target` does not depend on is None, or zeros for `unconnected_gradients="zero"`.
         """
-        if unconnected_gradients not in ("none", "zero"):
-            raise ValueError('unconnected_gradients is "none" or "zero"')
-        tape = self._started()
+        self._started()
         targets = [self._target(leaf) for leaf in nest.flatten(target)]
         weights = [None] * len(targets) if output_gradients is None else output_gradients
         seeds = [
@@ -120,15 +120,66 @@ class GradientTape:
             for weight, tensor in zip(nest.flatten(weights), targets, strict=True)
         ]
         leaves = nest.flatten(sources)
-        handles = [_source(leaf) for leaf in leaves]
+        handles = [handle_of(leaf) for leaf in leaves]
+        zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        try:
+            found = self._spend().gradient([tensor._output for tensor in targets], seeds, handles)
+        except errors.UnimplementedError as error:
+            raise errors._NoGradientError(None, None, error.message) from None
+
+        def result(gradient: _native.Gradient | None, source: Any) -> Any:
+            if gradient is not None:
+                return _slices.from_native(gradient, source)
+            return raw_ops.ZerosLike(x=source) if zeros else None
+
+        return nest.pack_sequence_as(sources, map(result, found, leaves))
+
+    def _spend(self) -> _native.Tape:
+        tape = self._started()
         if not self._options[0]:
             self.__exit__()
             self._watched, self._tape = self.watched_variables(), None
-        found = tape.gradient([tensor._output for tensor in targets], seeds, handles)
+        return tape
 
-        def result(gradient: _native.Output | None, source: Any) -> Tensor | None:
-            if gradient is not None:
-                return Tensor(gradient, source._owner)
-            return raw_ops.ZerosLike(x=source) if unconnected_gradients == "zero" else None
+    def jacobian(
+        self,
+        target: Any,
+        sources: Any,
+        unconnected_gradients: str = "none",
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """The derivative of each element of `target` by each element of each source."""
+        y, leaves = self._target(target), nest.flatten(sources)
+        zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        found = self._spend().jacobian(y._output, [handle_of(leaf) for leaf in leaves])
+
+        def result(block: _native.Output | None, source: Any) -> Tensor | None:
+            if block is not None:
+                return Tensor(block, source._owner)
+            return _zeros(source, raw_ops.Shape(input=y), 0) if zeros else None
 
         return nest.pack_sequence_as(sources, map(result, found, leaves))
+
+    def batch_jacobian(
+        self,
+        target: Any,
+        source: Any,
+        unconnected_gradients: str = "none",
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Tensor:
+        """The Jacobian of each row of `target` by the same row of `source`."""
+        y = self._target(target)
+        try:
+            found = self._spend().batch_jacobian(y._output, handle_of(source))
+        except errors.InvalidArgumentError as error:
+            raise ValueError(error.message) from None
+        if found is None:
+            return _zeros(source, raw_ops.Shape(input=y), 1)
+        return Tensor(found, y._owner)
+
+
+def _zeros(source: Any, leading: Tensor, first_axis: int) -> Tensor:
+    sizes = raw_ops.ConcatV2(values=[leading, raw_ops.Shape(input=source)[first_axis:]], axis=0)
+    return raw_ops.Fill(dims=sizes, value=convert(0, source.dtype, source._owner))

@@ -6,6 +6,7 @@ The three classes share a module because each has public methods that return the
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeAlias
 
@@ -66,6 +67,16 @@ class Tensor(Operand["Tensor"]):
         """Computes a graph's tensor in `session`, or in the default one."""
         return self.graph._run(self, feed_dict, session)
 
+    def set_shape(self, shape: ShapeLike) -> None:
+        """Tells a trace more about its shape. Each run checks that."""
+        if not self.shape.is_compatible_with(shape):
+            raise ValueError(f"the shape {self.shape} is not compatible with {shape}")
+        if not self._output.has_value:
+            wanted: list[Any] = [("shape", "Shape", TensorShape(shape)._to_native())]
+            self._output = self._owner._build("EnsureShape", "", [self._output], wanted, ()).output(
+                0
+            )
+
     def _symbolic(self, attribute: str) -> _native.Output:
         if self._output.has_value:
             raise AttributeError(f"an eager tensor has no {attribute}")
@@ -108,8 +119,7 @@ class Tensor(Operand["Tensor"]):
             raise TypeError("a scalar tensor has no length")
         if shape[0] is None:
             raise errors.OperatorNotAllowedInGraphError(
-                f"the length of '{self.name}' is unknown until it is computed; "
-                "use tf.shape(x)[0], and tf.while_loop to iterate"
+                f"the length of '{self.name}' is unknown until it is computed; use tf.shape(x)[0]"
             )
         return int(shape[0])
 
@@ -188,9 +198,25 @@ class Graph(_native.Graph):
     def __init__(self) -> None:
         super().__init__()
         self.seed: int | None = None
-        # Each `Variable` that is created in the graph adds itself.
-        self._variables: list[Operand[Tensor]] = []
+        self._items: dict[str, list[Any]] = {}
         self._imported: list[Operation] = []
+        # The name scopes that are taken, and the variables of `get_variable` by name.
+        self._scopes: set[str] = set()
+        self._shared: dict[str, Any] = {}
+
+    def add_to_collection(self, name: str, value: Any) -> None:
+        self.get_collection_ref(name).append(value)
+
+    def get_collection_ref(self, name: str) -> list[Any]:
+        return self._items.setdefault(name, [])
+
+    def get_collection(self, name: str, scope: str | None = None) -> list[Any]:
+        """With `scope`, only the items whose names start with that regular expression."""
+        items = self._items.get(name, [])
+        return [x for x in items if scope is None or re.match(scope, getattr(x, "name", "\0"))]
+
+    def get_all_collection_keys(self) -> list[str]:
+        return list(self._items)
 
     def as_default(self) -> contextlib.AbstractContextManager[Self]:
         """In a `with` block, this thread's ops join the graph."""

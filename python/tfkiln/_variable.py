@@ -2,25 +2,49 @@
 
 from __future__ import annotations
 
+import contextlib
 import weakref
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from tfkiln import _context, _native, errors, raw_ops
 from tfkiln._operand import Operand
 from tfkiln._runner import Runner
 from tfkiln._shape import ShapeLike, TensorShape
+
+# Pickles of version 0.1.0 look for it in this module.
+from tfkiln._slices import IndexedSlices as IndexedSlices
 from tfkiln._tensor import Operation, Tensor, TensorLike, convert, convert_to_tensor, expect_dtype
 from tfkiln.dtypes import _BY_NUMBER, DType, DTypeLike
 
 _BY_HANDLE: weakref.WeakValueDictionary[object, Variable] = weakref.WeakValueDictionary()
 
 
-class IndexedSlices(NamedTuple):
-    """Some rows of a tensor, for the `scatter` methods of a variable."""
+class _Slice(Tensor):
+    """A slice of a variable, which can be assigned."""
 
-    values: TensorLike
-    indices: TensorLike
+    __slots__ = ("_key", "_variable")
+    _key: Any
+    _variable: Variable
+
+    def assign(self, value: TensorLike, name: str | None = None) -> Any:
+        variable = self._variable
+        whole = variable.read_value()
+        places = raw_ops.Range(start=0, limit=raw_ops.Size(input=whole), delta=1)
+        chosen = raw_ops.Reshape(tensor=places, shape=raw_ops.Shape(input=whole))[self._key]
+        given = Tensor(variable._operand(value), self._owner)
+        if not given.shape.is_compatible_with(self.shape):
+            raise errors.UnimplementedError(
+                None, None, f"a slice of shape {self.shape} cannot take a value of {given.shape}"
+            )
+        changed = raw_ops.TensorScatterUpdate(
+            tensor=raw_ops.Reshape(tensor=whole, shape=[-1]),
+            indices=raw_ops.Reshape(tensor=chosen, shape=[-1, 1]),
+            updates=raw_ops.Reshape(tensor=given, shape=[-1]),
+        )
+        return variable.assign(
+            raw_ops.Reshape(tensor=changed, shape=raw_ops.Shape(input=whole)), name=name
+        )
 
 
 class Variable(Operand[Tensor]):
@@ -40,33 +64,41 @@ class Variable(Operand[Tensor]):
         name: str | None = None,
         dtype: DTypeLike | None = None,
         shape: ShapeLike = None,
+        collections: Iterable[str] | None = None,
     ) -> None:
         """`shape` says what may be assigned. By default, only the initial value's shape may."""
-        value = convert_to_tensor(
-            initial_value() if callable(initial_value) else initial_value, dtype
-        )
-        try:
-            native = _native.Variable(
-                value._output,
-                name or "Variable",
-                trainable is None or bool(trainable),
-                shape is not None,
-                TensorShape(shape)._to_native(),
+        in_graph = isinstance(_context.environment(), _native.Graph)
+        with _context.init_scope() if in_graph else contextlib.nullcontext():
+            value = convert_to_tensor(
+                initial_value() if callable(initial_value) else initial_value, dtype
             )
+        label = _context.thread.prefix + (name or "Variable")
+        try:
+            with _context.init_scope(), _context.scoped("", ()):
+                native = _native.Variable(
+                    value._output,
+                    label,
+                    trainable is None or bool(trainable),
+                    shape is not None,
+                    TensorShape(shape)._to_native(),
+                )
+                self._adopt(native, value._owner)
         except errors.InvalidArgumentError as error:
             raise ValueError(error.message) from None
-        self._adopt(native, value._owner)
         if _context.thread.trace:
             _context.thread.trace.creates_variables = True
         if isinstance(self._owner, _native.Graph):
-            value.graph._variables.append(self)
-            # Reading it anew for each run would grow the graph, and recompile it.
-            self._fetched = self.read_value()
+            keys = ["variables"] if collections is None else list(collections)
+            for key in dict.fromkeys(keys + ["trainable_variables"] * self.trainable):
+                self.handle.graph.add_to_collection(key, self)
 
     def _adopt(self, native: _native.Variable, owner: _native.Environment) -> None:
         self._native = native
         self._owner = owner
         _BY_HANDLE[self._identity()] = self
+        if isinstance(owner, _native.Graph):
+            # Reading it anew for each run would grow the graph, and recompile it.
+            self._fetched = self.read_value()
 
     @staticmethod
     def _wrap(native: _native.Variable, owner: _native.Environment) -> Variable:
@@ -117,11 +149,21 @@ class Variable(Operand[Tensor]):
     @property
     def initializer(self) -> Operation | None:
         """In a graph, the op that gives it its initial value."""
-        in_graph = isinstance(self._owner, _native.Graph)
-        return Operation(self._native.initializer, self._owner) if in_graph else None
+        op = self._native.initializer if isinstance(self._owner, _native.Graph) else None
+        return op and Operation(op, self._owner)
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
+        if _context.thread.reads is not None:
+            _context.thread.reads.append(self)
         return Tensor(self._native.read(), self._owner)
+
+    def __getitem__(self, key: Any) -> Any:
+        part = _Slice(super().__getitem__(key)._output, self._owner)
+        part._key, part._variable = key, self
+        return part
+
+    def sparse_read(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        return raw_ops.GatherV2(params=self, indices=indices, axis=0, name=name)
 
     def _as_graph_element(self) -> Tensor:
         return self._fetched
@@ -148,13 +190,19 @@ class Variable(Operand[Tensor]):
         return self._after(self._native.assign_sub(self._operand(delta)), name)
 
     def scatter_update(self, sparse_delta: IndexedSlices) -> Any:
-        return self._scatter(raw_ops.ResourceScatterUpdate, "resource", *sparse_delta)
+        return self._scatter(
+            raw_ops.ResourceScatterUpdate, "resource", sparse_delta.values, sparse_delta.indices
+        )
 
     def scatter_add(self, sparse_delta: IndexedSlices) -> Any:
-        return self._scatter(raw_ops.ResourceScatterAdd, "resource", *sparse_delta)
+        return self._scatter(
+            raw_ops.ResourceScatterAdd, "resource", sparse_delta.values, sparse_delta.indices
+        )
 
     def scatter_sub(self, sparse_delta: IndexedSlices) -> Any:
-        return self._scatter(raw_ops.ResourceScatterSub, "resource", *sparse_delta)
+        return self._scatter(
+            raw_ops.ResourceScatterSub, "resource", sparse_delta.values, sparse_delta.indices
+        )
 
     def scatter_nd_update(self, indices: TensorLike, updates: TensorLike) -> Any:
         return self._scatter(raw_ops.ResourceScatterNdUpdate, "ref", updates, indices)
@@ -179,6 +227,8 @@ class Variable(Operand[Tensor]):
     def _after(self, write: _native.Operation, name: str | None) -> Any:
         if not isinstance(self._owner, _native.Graph):
             return self
+        if write.num_outputs:
+            return Tensor(write.output(0), self._owner)
         dtype: list[Any] = [("dtype", "Type", self._native.dtype)]
         handle = [self._native.handle]
         read = self._owner._build("ReadVariableOp", name or "", handle, dtype, [write])

@@ -96,6 +96,21 @@ class OperatorNotAllowedInGraphError(TypeError):
     """Python needed the value of a tensor that is part of a trace or a graph."""
 
 
+# TensorFlow raises one class or the other, by where it notices the fault.
+
+
+class _ArgumentError(InvalidArgumentError, TypeError):
+    """A tensor has another dtype than a concrete function takes."""
+
+
+class _NoGradientError(UnimplementedError, LookupError):
+    """An op on the way to a source has no gradient."""
+
+
+class _NoValueError(OperatorNotAllowedInGraphError, AttributeError):
+    """`numpy()` of a tensor that is part of a trace or a graph."""
+
+
 _BY_CODE = {kind.error_code: kind for kind in OpError.__subclasses__()}
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfkiln import _array_ops, _context, dtypes, math, raw_ops
+from tfkiln._clipping import global_norm
 from tfkiln._tensor import Tensor, TensorLike, convert
 from tfkiln.dtypes import DTypeLike
 
@@ -22,6 +23,7 @@ __all__ = [
     "eigvalsh",
     "einsum",
     "eye",
+    "global_norm",
     "inv",
     "lstsq",
     "matmul",

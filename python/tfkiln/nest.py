@@ -28,7 +28,10 @@ def flatten(structure: object) -> list[Any]:
 def _rebuild(structure: Any, leaves: Iterator[Any]) -> Any:
     if not is_nested(structure):
         return next(leaves)
-    items = [_rebuild(child, leaves) for child in _children(structure)]
+    return _like(structure, [_rebuild(child, leaves) for child in _children(structure)])
+
+
+def _like(structure: Any, items: list[Any]) -> Any:
     if isinstance(structure, dict):
         rebuilt = structure.copy()
         rebuilt.update(zip(sorted(structure), items, strict=True))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfkiln import _array_ops, _signatures, dtypes, math, random, raw_ops
+from tfkiln import _array_ops, _random_ops, _signatures, dtypes, math, raw_ops
 from tfkiln._tensor import Tensor, TensorLike, convert
 from tfkiln.math import l2_normalize, sigmoid, softplus, tanh, top_k
 
@@ -136,7 +136,7 @@ def dropout(
     if isinstance(rate, int | float) and not 0 <= rate < 1:
         raise ValueError(f"the rate must be in [0, 1), unlike {rate}")
     sizes = _array_ops.shape(tensor) if noise_shape is None else noise_shape
-    is_kept = random.uniform(sizes, dtype=tensor.dtype, seed=seed) >= rate
+    is_kept = _random_ops.uniform(sizes, dtype=tensor.dtype, seed=seed) >= rate
     return _array_ops.where(is_kept, tensor * (1 / (1 - rate)), 0, name)
 
 

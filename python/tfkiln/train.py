@@ -8,12 +8,14 @@ from typing import Any
 
 from tfkiln import _arrays, _native
 from tfkiln._checkpoint import Checkpoint, Path
+from tfkiln.dtypes import DType, as_dtype
 
 __all__ = [
     "Checkpoint",
     "CheckpointManager",
     "latest_checkpoint",
     "list_variables",
+    "load_checkpoint",
     "load_variable",
 ]
 
@@ -119,3 +121,28 @@ class CheckpointManager:
         _native.write_checkpoint_state(
             self.directory, [*self._kept.values()], self._preserved_until
         )
+
+
+class CheckpointReader:
+    """The tensors of a checkpoint, by key."""
+
+    def __init__(self, ckpt_dir_or_file: Path) -> None:
+        self._reader = _native.CheckpointReader(os.fspath(ckpt_dir_or_file))
+
+    def _specs(self) -> dict[str, _native.Spec]:
+        return {key: self._reader.describe(key) for key in self._reader.keys()}  # noqa: SIM118
+
+    def get_variable_to_shape_map(self) -> dict[str, list[int]]:
+        return {key: spec.shape or [] for key, spec in self._specs().items()}
+
+    def get_variable_to_dtype_map(self) -> dict[str, DType]:
+        return {key: as_dtype(spec.dtype) for key, spec in self._specs().items()}
+
+    def has_tensor(self, tensor_str: str) -> bool:
+        return tensor_str in self._reader.keys()  # noqa: SIM118
+
+    def get_tensor(self, tensor_str: str) -> Any:
+        return _arrays.to_numpy(self._reader.read(tensor_str))
+
+
+load_checkpoint = CheckpointReader

@@ -14,6 +14,8 @@ from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 import tfkiln
 
 SCRIPTS = Path(__file__).parent / "scripts"
+# These read what the other package has saved.
+EXCHANGES = ["objects", "retraining"]
 
 
 def python(source, folder):
@@ -48,22 +50,22 @@ def compare(found, expected):
 
 
 @pytest.mark.parametrize(
-    "script",
-    ["accumulators", "functions", "graphs", "library", "seeds", "tapes", "tensors", "variables"],
+    "script", sorted({path.stem for path in SCRIPTS.glob("*.py")} - {"common", *EXCHANGES})
 )
 def test_script_prints_the_same(script, tmp_path):
     compare(run(script, "tfkiln", tmp_path / "a"), run(script, "tensorflow", tmp_path / "b"))
 
 
-def test_each_reads_the_objects_that_the_other_saves(tmp_path):
+@pytest.mark.parametrize("script", EXCHANGES)
+def test_each_reads_the_objects_that_the_other_saves(script, tmp_path):
     ours, theirs = tmp_path / "a", tmp_path / "b"
-    alone = run("objects", "tfkiln", ours)
+    alone = run(script, "tfkiln", ours)
     theirs.mkdir()
     (theirs / "theirs").symlink_to(ours / "mine")
-    expected = run("objects", "tensorflow", theirs)
+    expected = run(script, "tensorflow", theirs)
     compare(alone, expected)
     (ours / "theirs").symlink_to(theirs / "mine")
-    compare(run("objects", "tfkiln", ours), expected)
+    compare(run(script, "tfkiln", ours), expected)
 
 
 def test_raw_ops_have_tensorflows_keywords():

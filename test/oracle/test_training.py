@@ -1,13 +1,16 @@
-"""TensorFlow reads what examples/eager/train_digits.cpp writes, and repeats its last epoch."""
+"""TensorFlow reads what the training examples write, and repeats their steps."""
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+
+import tfkiln
 
 DATA = Path(__file__).parents[2] / "examples/eager/digits.npz"
 KEYS = [f"{layer}/{part}" for layer in ["conv1", "conv2", "dense"] for part in ["kernel", "bias"]]
@@ -69,3 +72,31 @@ def test_saved_model(folder):
     result = model.signatures["serving_default"](image=images)
     np.testing.assert_array_equal(result["digit"], tf.argmax(expected, 1))
     np.testing.assert_allclose(result["probabilities"], tf.nn.softmax(expected), atol=1e-5)
+
+
+def losses_of(command, folder):
+    environment = os.environ | {
+        "TFKILN_CACHE_DIR": str(folder.parent / "cache"),
+        "PYTHONPATH": str(Path(tfkiln.__file__).parents[1]),
+    }
+    arguments = [*command, DATA.parents[1] / "digits/model", DATA, folder]
+    printed = subprocess.check_output(arguments, text=True, timeout=300, env=environment)
+    return [float(line.split()[1]) for line in printed.splitlines()]
+
+
+def test_the_examples_fine_tune_as_tensorflow_does(request, tmp_path):
+    script, theirs = DATA.with_name("fine_tune.py"), tmp_path / "theirs.py"
+    theirs.write_text(script.read_text().replace("import tfkiln as", "import tensorflow as"))
+    expected = losses_of([sys.executable, theirs], tmp_path / "theirs")
+    assert expected[-1] < expected[0] * 0.75
+    images = np.load(DATA)["test_images"].astype(np.float32)
+
+    def answers(folder):
+        return tf.saved_model.load(folder).signatures["serving_default"](image=images)["even_odd"]
+
+    program = Path(request.config.option.tf_run).resolve().with_name("fine-tune-example")
+    for name, command in ("python", [sys.executable, script]), ("cpp", [program]):
+        np.testing.assert_allclose(losses_of(command, tmp_path / name), expected, atol=1e-3)
+        np.testing.assert_allclose(
+            answers(tmp_path / name), answers(tmp_path / "theirs"), atol=1e-2
+        )

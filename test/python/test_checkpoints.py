@@ -475,10 +475,14 @@ def test_a_root_may_have_plain_data_under_a_name_of_the_checkpoint(tmp_path):
     assert int(step) == 7
 
 
-def test_a_loaded_model_that_is_not_saved_is_named(tmp_path):
+def test_a_loaded_model_is_saved_with_what_holds_it(tmp_path):
     base = tf.saved_model.load(Path(__file__).parents[2] / "examples/digits/model")
-    with pytest.warns(UserWarning, match="not saved.*: model/base$"):
-        Checkpoint(model=module(base=base, head=tf.Variable(1))).save(tmp_path / "run")
+    checkpoint = Checkpoint(model=module(base=base, head=tf.Variable(1)))
+    bias = base.weights[1].numpy()
+    path = checkpoint.save(tmp_path / "run")
+    base.weights[1].assign(bias + 1)
+    checkpoint.restore(path).assert_consumed()
+    assert base.weights[1].numpy().tolist() == bias.tolist()
 
 
 def test_a_manager_that_the_release_pickled_still_saves(tmp_path):

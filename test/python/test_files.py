@@ -16,8 +16,7 @@ def test_a_keras_model_runs():
     serve = loaded.signatures["serving_default"]
     assert serve(image=np.load(DIGITS / "images.npy"))["digit"].numpy().tolist() == [7, 6, 3, 7, 7]
     assert serve.structured_outputs["probabilities"].shape == [None, 10]
-    with pytest.raises(AttributeError, match="signatures"):
-        loaded.variables  # noqa: B018
+    assert sum(variable.numpy().size for variable in loaded.trainable_variables) == 9930
 
 
 def test_signatures_need_not_include_the_default(tmp_path):
@@ -34,8 +33,8 @@ def test_signatures_need_not_include_the_default(tmp_path):
 def test_what_cannot_be_loaded_or_saved_is_refused(tmp_path):
     with pytest.raises(OSError, match="absent"):
         tf.saved_model.load(tmp_path / "absent")
-    with pytest.raises(ValueError, match="signatures="):
-        tf.saved_model.save(tf.Module(), tmp_path)
+    with pytest.raises(ValueError, match="input_signature"):
+        tf.saved_model.save(tf.Module(), tmp_path, tf.function(tf.abs))
     with pytest.raises(ValueError, match="GraphDef"):
         v1.GraphDef().ParseFromString(b"\xff\xff")
     with pytest.raises(tf.errors.NotFoundError):

@@ -23,9 +23,9 @@ def count(x):
 
 
 @pytest.mark.parametrize("body", [branch, loop, count])
-def test_pythons_control_flow_points_to_cond_and_while_loop(body):
+def test_without_autograph_control_flow_points_to_cond_and_while_loop(body):
     with pytest.raises(tf.errors.OperatorNotAllowedInGraphError, match=r"tf\.cond.*tf\.while_loop"):
-        tf.function(body)(tf.constant(1))
+        tf.function(body, autograph=False)(tf.constant(1))
     assert tf.executing_eagerly() and int(tf.constant(1) + 1) == 2
 
 
@@ -121,7 +121,7 @@ def test_the_device_of_a_call_is_no_part_of_its_trace():
         assert "CPU:0" not in double.get_concrete_function(tf.ones(2)).to_mlir()
 
 
-def test_a_traced_loop_has_no_second_derivative():
+def test_a_traced_loop_has_a_second_derivative():
     w = tf.Variable(2.0)
 
     def curvature():
@@ -130,8 +130,18 @@ def test_a_traced_loop_has_no_second_derivative():
             slope = tape.gradient(y, w)
         return tape.gradient(slope, w)
 
-    with pytest.raises(tf.errors.UnimplementedError, match="second derivative"):
-        tf.function(curvature)()
+    assert float(tf.function(curvature)()) == 12 * 2**2
+
+
+def test_a_concrete_function_takes_its_tensors_alone_and_shows_its_graph():
+    traced = tf.function(lambda scale, x: x * scale).get_concrete_function(3, tf.constant(1))
+    two = tf.constant(2)
+    assert [int(traced(two)), int(traced(3, two)), int(traced.inference_fn(two))] == [6, 6, 6]
+    assert "Mul" in [node.op for node in traced.graph.as_graph_def().node]
+    assert traced.function_type.parameters["x"].annotation.dtype == tf.int32
+    for kind in (TypeError, tf.errors.InvalidArgumentError):
+        with pytest.raises(kind, match="int32"):
+            traced(tf.constant(1.0))
 
 
 def test_labels_of_unknown_sizes_are_checked_when_it_runs():

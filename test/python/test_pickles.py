@@ -11,7 +11,8 @@ def test_what_the_release_pickled_still_loads() -> None:
     found = pickle.loads((Path(__file__).parent / "Inputs/objects-0.1.pickle").read_bytes())
     assert found["tensor"].numpy().tolist() == [1, 2]
     assert found["spec"] == tf.TensorSpec([None, 2], tf.int64)
-    assert found["slices"] == tf.IndexedSlices([1.0], [0])
+    assert isinstance(found["slices"], tf.IndexedSlices)
+    assert (found["slices"].values, found["slices"].indices) == ([1.0], [0])
     assert found["config"] == tf.compat.v1.ConfigProto(allow_soft_placement=True)
     assert found["functions"] == [tf.abs, tf.boolean_mask, tf.group, tf.compat.v1.placeholder]
     assert found["classes"] == [tf.Graph, tf.Operation, tf.Tensor, tf.compat.v1.Session]

@@ -1,7 +1,9 @@
+#include "lib/Api/Eager/ControlFlow.h"
+
 #include "lib/Api/Eager/ControlFlowGradients.h"
-#include "lib/Api/Eager/Replay.h"
 #include "lib/Api/Eager/Tape.h"
 #include "lib/Api/Eager/ThreadState.h"
+#include "lib/Api/Graph/Calls.h"
 
 namespace kiln {
 namespace {
@@ -28,27 +30,25 @@ Output asCondition(const Output &tensor) {
   return shape.sizes() ? tensor : Ops(tensor).EnsureShape(tensor, Shape());
 }
 
-void setTypes(proto::NodeDef &node, const char *name,
-              llvm::ArrayRef<proto::DataType> types) {
-  proto::AttrValue::ListValue &list =
-      *(*node.mutable_attr())[name].mutable_list();
-  for (proto::DataType type : types)
-    list.add_type(type);
+/// The writer of graphs works out the attributes of an `If` or a `While`.
+Outputs record(Trace &trace, const char *type, model::DataTypes results,
+               Step step, const Outputs &inputs) {
+  proto::NodeDef node;
+  node.set_op(type);
+  (*node.mutable_attr())[step.name == "cond" ? "Tout" : "T"].mutable_list();
+  auto kind = std::make_shared<OpKind>(std::move(node));
+  kind->results.counts = {static_cast<int>(results.size())};
+  kind->results.types = std::move(results);
+  kind->effect = std::max(step.bodies[0]->effect(), step.bodies[1]->effect());
+  step.kind = std::move(kind);
+  step.isOpaque = true;
+  Outputs outputs = outputsOf(trace.record(std::move(step), inputs));
+  recordControlFlow(outputs);
+  return outputs;
 }
 
 model::DataTypes typesOf(const Outputs &tensors) {
   return model::DataTypes(llvm::map_range(tensors, dataTypeOf));
-}
-
-Outputs record(Trace &trace, proto::NodeDef node, Step step,
-               const Outputs &inputs) {
-  auto kind = std::make_shared<OpKind>(std::move(node));
-  kind->effect = std::max(step.bodies[0]->effect(), step.bodies[1]->effect());
-  step.kind = std::move(kind);
-  step.isOpaque = true;
-  Operation op = trace.record(std::move(step), inputs);
-  recordControlFlow(op, inputs);
-  return outputsOf(op);
 }
 
 void checkCount(const Outputs &next, size_t count) {
@@ -72,85 +72,125 @@ Output fit(const Output &value, size_t number,
              : Ops(value).EnsureShape(value, invariant.shape);
 }
 
-Outputs traceLoop(Trace &trace,
-                  const std::function<Output(const Outputs &)> &test,
-                  const Function::Body &body, Outputs values,
-                  const std::vector<PartialShape> &shapes) {
+Outputs traceLoop(Trace &trace, const Loop &parts, Outputs values) {
+  bool isDeclared = !parts.shapes.empty();
   std::vector<Trace::Parameter> parameters;
   for (auto [i, value] : llvm::enumerate(values)) {
     if (dataTypeOf(value) == proto::DT_RESOURCE)
       refuse("value " + std::to_string(i) +
              " of a loop is a handle; let the body capture it");
-    parameters.push_back({"value", dataTypeOf(value), shapes[i]});
+    parameters.push_back({"value", dataTypeOf(value),
+                          isDeclared ? parts.shapes[i] : value.shape()});
     value = fit(value, i, parameters.back());
   }
   Captures captures;
-  Step step{.name = "while", .shapes = shapes};
-  step.bodies.push_back(
-      trace.ofPart(captures, parameters, [&](const Outputs &now) {
-        return Outputs{asCondition(test(now))};
-      }));
-  step.bodies.push_back(
-      trace.ofPart(captures, parameters, [&](const Outputs &now) {
-        Outputs next = body(now);
-        checkCount(next, now.size());
-        for (auto [i, value] : llvm::enumerate(next))
-          value = fit(value, i, parameters[i]);
-        return next;
-      }));
-
+  Outputs next;
+  std::shared_ptr<Trace> body;
+  for (bool isWidened = true; std::exchange(isWidened, false);) {
+    captures = Captures();
+    body = trace.ofPart(captures, parameters, [&](const Outputs &now) {
+      next = parts.body(now);
+      checkCount(next, now.size() + parts.kept.size());
+      for (auto [i, parameter] : llvm::enumerate(parameters)) {
+        // Where inference has given up, the rank is still the same.
+        if (PartialShape shape = next[i].shape();
+            !isDeclared && parameter.shape.sizes()) {
+          PartialShape wider =
+              join(parameter.shape,
+                   shape.sizes() ? shape
+                                 : Shape(parameter.shape.sizes()->size(), -1));
+          isWidened |= wider.sizes() != parameter.shape.sizes();
+          parameter.shape = wider;
+        }
+        next[i] = fit(next[i], i, parameter);
+      }
+      return next;
+    });
+  }
+  Step step{.name = "while", .kept = parts.kept};
+  step.bodies = {trace.ofPart(captures, parameters,
+                              [&](const Outputs &now) {
+                                return Outputs{asCondition(parts.test(now))};
+                              }),
+                 body};
+  model::DataTypes types = typesOf(next);
+  types.insert(types.begin() + values.size(), proto::DT_INT32);
+  for (const Trace::Parameter &parameter : parameters)
+    step.shapes.push_back(parameter.shape);
+  step.shapes.emplace_back(Shape());
+  for (auto [form, tensor] :
+       llvm::zip(parts.kept, llvm::drop_begin(next, values.size())))
+    step.shapes.push_back(shapeOfKept(form, tensor.shape()));
   llvm::append_range(values, captures.tensors);
-  step.shapes.resize(values.size(), PartialShape::unknownRank());
-  proto::NodeDef node;
-  node.set_op("While");
-  setTypes(node, "T", typesOf(values));
-  Outputs results = record(trace, std::move(node), std::move(step), values);
-  return {results.begin(), results.begin() + std::ssize(parameters)};
+  return record(trace, "While", std::move(types), std::move(step), values);
 }
 
-/// Any tensor that has the type of the one at `port`, whose rank is known.
-Output filler(Trace &trace, Port port) {
-  Ops ops(*trace.context);
-  Shape sizes = *trace.shapeOf(port).sizes();
-  std::ranges::replace(sizes, -1, 1);
-  return ops.Fill(
-      ops.constant({std::ssize(sizes)},
-                   std::vector<int64_t>(sizes.begin(), sizes.end())),
-      ops.Cast(ops.constant(0),
-               *dtypeFromNumber(trace.steps[port.step].type(port.index))));
-}
-
-/// A gradient must use the random numbers that its branch drew. If there are
-/// any, this traces the branches of `step` again with those as further results.
-std::optional<Outputs> keepDraws(const Step &step, const Output &condition,
-                                 const Outputs &arguments) {
-  std::array draws{hiddenDraws(*step.bodies[0]), hiddenDraws(*step.bodies[1])};
-  for (auto [body, ports] : llvm::zip(step.bodies, draws))
-    std::erase_if(ports,
-                  [&](Port port) { return !body->shapeOf(port).sizes(); });
-  if (draws[0].empty() && draws[1].empty())
-    return std::nullopt;
-  auto count = std::ssize(step.shapes);
-  auto branch = [&](size_t own) {
-    return [&, own] {
-      Outputs results = replay(*step.bodies[own], arguments, draws[own]), rest;
-      for (Port port : draws[1 - own])
-        rest.push_back(filler(*step.bodies[1 - own], port));
-      results.insert(own ? results.begin() + count : results.end(),
-                     rest.begin(), rest.end());
-      return results;
-    };
-  };
-  Outputs results = cond(condition, branch(0), branch(1));
-  return Outputs(results.begin(), results.begin() + count);
+Outputs runLoop(const Loop &parts, Outputs values) {
+  std::vector<Outputs> kept(parts.kept.size());
+  int32_t trips = 0;
+  Output goesOn = asCondition(parts.test(values));
+  for (; goesOn.item<bool>(); goesOn = asCondition(parts.test(values))) {
+    Outputs next = parts.body(values);
+    checkCount(next, values.size() + kept.size());
+    for (auto [i, tensors] : llvm::enumerate(kept))
+      tensors.push_back(next[values.size() + i]);
+    values = {next.begin(), next.begin() + std::ssize(values)};
+    ++trips;
+  }
+  Ops ops(goesOn);
+  values.push_back(ops.constant(trips));
+  for (auto [i, form, tensors] : llvm::enumerate(parts.kept, kept))
+    values.push_back(
+        tensors.empty()         ? parts.placeholder
+                                      ? parts.placeholder(i)
+                                      : zerosOf(ops, DType::Float32, {0}, 0)
+        : form == Kept::Stacked ? ops.Pack(tensors)
+        : form == Kept::Joined && tensors.size() > 1 ? ops.ConcatV2(tensors, 0)
+                                                     : tensors.back());
+  return values;
 }
 
 } // namespace
 
+PartialShape eager::shapeOfKept(Kept form, const PartialShape &shape) {
+  if (form == Kept::Last || !shape.sizes())
+    return shape;
+  Shape sizes = form == Kept::Stacked ? *shape.sizes() : Shape();
+  sizes.insert(sizes.begin(), -1);
+  return sizes;
+}
+
+Output eager::zerosOf(const Ops &ops, DType dtype, Shape shape,
+                      int64_t unknown) {
+  std::ranges::replace(shape, -1, unknown);
+  return ops.Fill(ops.constant({std::ssize(shape)}, shape),
+                  ops.Const(Tensor(dtype, {})));
+}
+
+Output eager::addOutput(Trace &trace, int number, proto::DataType type,
+                        PartialShape shape) {
+  Step &step = trace.steps[number];
+  auto kind = std::make_shared<OpKind>(*step.kind);
+  kind->results.types.push_back(type);
+  int index = kind->results.counts.front()++;
+  step.kind = std::move(kind);
+  step.shapes.push_back(std::move(shape));
+  return trace.tensorAt({number, index});
+}
+
+Outputs eager::loop(const Loop &parts, Outputs values) {
+  Trace *trace = thisThread().trace;
+  return trace ? traceLoop(*trace, parts, std::move(values))
+               : runLoop(parts, std::move(values));
+}
+
 Outputs cond(const Output &predicate, const std::function<Outputs()> &ifTrue,
              const std::function<Outputs()> &ifFalse) {
-  Output condition = asCondition(predicate);
   Trace *trace = thisThread().trace;
+  if (!trace && isOfGraph(predicate))
+    return graph::addCall(predicate, "cond",
+                          [&] { return cond(predicate, ifTrue, ifFalse); });
+  Output condition = asCondition(predicate);
   if (!trace || condition.hasValue())
     return condition.item<bool>() ? ifTrue() : ifFalse();
 
@@ -174,19 +214,9 @@ Outputs cond(const Output &predicate, const std::function<Outputs()> &ifTrue,
              " of a branch is a handle; return what it holds");
     step.shapes.push_back(join(a, b));
   }
-  if (std::optional<Outputs> results =
-          isOnTape(captures.tensors)
-              ? keepDraws(step, condition, captures.tensors)
-              : std::nullopt)
-    return *results;
-
-  proto::NodeDef node;
-  node.set_op("If");
-  (*node.mutable_attr())["Tcond"].set_type(proto::DT_BOOL);
-  setTypes(node, "Tin", typesOf(captures.tensors));
-  setTypes(node, "Tout", typesOf(given[0]));
   captures.tensors.insert(captures.tensors.begin(), condition);
-  return record(*trace, std::move(node), std::move(step), captures.tensors);
+  return record(*trace, "If", typesOf(given[0]), std::move(step),
+                captures.tensors);
 }
 
 Outputs whileLoop(const std::function<Output(const Outputs &)> &test,
@@ -195,37 +225,16 @@ Outputs whileLoop(const std::function<Output(const Outputs &)> &test,
   if (!shapes.empty() && shapes.size() != values.size())
     refuse("a loop has " + std::to_string(values.size()) + " values, but " +
            std::to_string(shapes.size()) + " shapes");
-  Trace *trace = thisThread().trace;
-  if (!trace) {
-    while (asCondition(test(values)).item<bool>()) {
-      Outputs next = body(values);
-      checkCount(next, values.size());
-      values = std::move(next);
-    }
-    return values;
-  }
-
-  std::vector<PartialShape> invariants = shapes;
-  for (size_t i = invariants.size(); i < values.size(); ++i)
-    invariants.push_back(values[i].shape());
-  if (!anyTapeRecords())
-    return traceLoop(*trace, test, body, std::move(values), invariants);
-
-  // A gradient needs the number of trips.
-  auto withoutCounter = [](const Outputs &all) {
-    return Outputs(all.begin(), all.end() - 1);
-  };
-  values.push_back(Ops(*trace->context).constant(0));
-  invariants.emplace_back(Shape());
-  return withoutCounter(traceLoop(
-      *trace, [&](const Outputs &now) { return test(withoutCounter(now)); },
-      [&](const Outputs &now) {
-        Outputs next = body(withoutCounter(now));
-        checkCount(next, now.size() - 1);
-        next.push_back(now.back() + 1);
-        return next;
-      },
-      std::move(values), invariants));
+  if (!isTracing() && !values.empty() && isOfGraph(values.front()))
+    return graph::addCall(values.front(), "while", [&] {
+      return whileLoop(test, body, values, shapes);
+    });
+  Loop parts{.test = test, .body = body, .shapes = shapes};
+  for (size_t i = shapes.size(); isTracing() && i < values.size(); ++i)
+    parts.shapes.push_back(values[i].shape());
+  Outputs results = loop(parts, std::move(values));
+  results.pop_back();
+  return results;
 }
 
 } // namespace kiln

@@ -6,6 +6,7 @@
 #include "lib/Api/Eager/Traced.h"
 #include "lib/Compiler/Inspector.h"
 #include "lib/Model/Formats/ModelWriter.h"
+#include "lib/Model/Graph/SavedObjects.h"
 #include "lib/Model/GraphModel.h"
 
 namespace kiln {
@@ -50,7 +51,7 @@ std::map<std::string, std::string> keyVariables(TraceWriter &writer,
         &variable.handle().operation().environment() != &context)
       throw Error(Code::InvalidArgument,
                   "'" + key + "' is not a variable of the signatures' session");
-    keyed.insert(nodes[key] = writer.addVariable(variable.handle()));
+    keyed.insert(nodes[key] = writer.addHandle(variable.handle()));
     keys.insert(key);
   }
   for (const auto &[node, handle] : writer.variables)
@@ -60,6 +61,55 @@ std::map<std::string, std::string> keyVariables(TraceWriter &writer,
       nodes[key] = node;
     }
   return nodes;
+}
+
+eager::Context &
+contextOf(const std::map<std::string, SavedSignature> &signatures,
+          const NamedVariables &variables,
+          const std::optional<ObjectDescription> &description) {
+  if (!signatures.empty())
+    return *Traced::of(signatures.begin()->second.function).trace->context;
+  if (!description->functions.empty())
+    return *Traced::of(description->functions.begin()->second).trace->context;
+  const eager::Node *node =
+      variables.empty() ? nullptr
+                        : eager::nodeOf(variables.begin()->second.handle());
+  return node ? *node->context
+              : *eager::Context::of(EagerSession::getDefault());
+}
+
+/// Adds the functions to `writer` and `library`, and binds them to their
+/// variables.
+proto::SavedObjectGraph
+describe(const ObjectDescription &description, const NamedVariables &variables,
+         const ObjectGraph &objects, const eager::Context &context,
+         TraceWriter &writer,
+         std::map<const Traced *, TraceWriter::Added> &library) {
+  proto::SavedObjectGraph described = model::objectsFromJson(description.json);
+  llvm::DenseMap<eager::TensorId, int> numbers;
+  for (auto [number, object] : llvm::enumerate(objects))
+    if (variables.contains(object.key))
+      numbers[eager::idOf(variables.at(object.key).handle())] =
+          static_cast<int>(number);
+  for (const auto &[name, function] : description.functions) {
+    const Traced &traced = Traced::of(function);
+    if (traced.trace->context.get() != &context)
+      throw Error(Code::InvalidArgument,
+                  "the functions belong to different sessions");
+    TraceWriter::Added added = library[&traced] =
+        writer.addToLibrary(*traced.trace, name);
+    for (const Output &handle : added.resources) {
+      // This refuses what is not a variable.
+      writer.addHandle(handle);
+      if (!numbers.contains(eager::idOf(handle)))
+        throw Error(Code::InvalidArgument, "'" + name + "' uses '" +
+                                               handle.name() +
+                                               "', which no object holds");
+      (*described.mutable_concrete_functions())[name].add_bound_inputs(
+          numbers.at(eager::idOf(handle)));
+    }
+  }
+  return described;
 }
 
 void requireResults(const Traced &function) {
@@ -97,6 +147,13 @@ std::string ConcreteFunction::toMlir() const {
       *model::modelOf(std::move(writer.graph()), traced->name), request);
 }
 
+std::string ConcreteFunction::toGraphDef() const {
+  eager::Gate::Pass pass(traced->trace->context->gate);
+  TraceWriter writer(TraceWriter::Purpose::Run);
+  writer.add(*traced->trace, inputs());
+  return formats::encodeProto(writer.graph(), formats::Encoding::Binary);
+}
+
 void ConcreteFunction::writeGraphDef(const std::string &path,
                                      GraphFormat format) const {
   requireResults(*traced);
@@ -114,13 +171,18 @@ void ConcreteFunction::writeGraphDef(const std::string &path,
 
 void saveModel(const std::string &folder,
                const std::map<std::string, SavedSignature> &signatures,
-               const NamedVariables &variables, const ObjectGraph &objects) {
-  if (signatures.empty())
+               const NamedVariables &variables, const ObjectGraph &objects,
+               const std::optional<ObjectDescription> &description) {
+  if (signatures.empty() && !description)
     throw Error(Code::InvalidArgument, "a SavedModel needs a signature");
-  eager::Context &context =
-      *Traced::of(signatures.begin()->second.function).trace->context;
+  eager::Context &context = contextOf(signatures, variables, description);
   eager::Gate::Pass pass(context.gate);
   TraceWriter writer(TraceWriter::Purpose::Export);
+  std::map<const Traced *, TraceWriter::Added> library;
+  proto::SavedObjectGraph described;
+  if (description)
+    described =
+        describe(*description, variables, objects, context, writer, library);
   std::vector<model::Request> requests;
   for (const auto &[key, saved] : signatures) {
     const Traced &function = Traced::of(saved.function);
@@ -128,8 +190,12 @@ void saveModel(const std::string &folder,
     if (function.trace->context.get() != &context)
       throw Error(Code::InvalidArgument,
                   "the signatures belong to different sessions");
-    requests.push_back(writer.add(*function.trace, function.inputs,
-                                  model::asNodeName(key) + "/"));
+    std::string scope = model::asNodeName(key) + "/";
+    requests.push_back(
+        library.contains(&function)
+            ? writer.addCall(*function.trace, library.at(&function),
+                             function.inputs, scope)
+            : writer.add(*function.trace, function.inputs, scope));
   }
   std::map<std::string, std::string> nodes =
       keyVariables(writer, variables, context);
@@ -138,6 +204,7 @@ void saveModel(const std::string &folder,
   for (const auto &[key, node] : nodes)
     saved.variables.emplace(key, exported.graph.output(node));
   SavedModelOptions options;
+  options.savedObjects = described.SerializeAsString();
   if (!objects.empty())
     options.objectGraph = encodeObjectGraph(objects);
   for (auto [entry, request] : llvm::zip(signatures, requests))

@@ -1,3 +1,4 @@
+#include "lib/Api/Eager/Adjoint.h"
 #include "lib/Api/Eager/Replay.h"
 #include "lib/Api/Eager/Tape.h"
 #include "lib/Api/Eager/ThreadState.h"
@@ -18,12 +19,41 @@ PartialShape shapeOf(const TensorSpec &spec) {
 
 namespace eager {
 
+std::vector<Trace::Parameter>
+parametersOf(const std::vector<TensorSpec> &specs) {
+  std::vector<Trace::Parameter> parameters;
+  parameters.reserve(specs.size());
+  for (const TensorSpec &spec : specs)
+    parameters.push_back(
+        {spec.name, formats::toProto(*spec.dtype), shapeOf(spec)});
+  return parameters;
+}
+
+ConcreteFunction Traced::record(const std::shared_ptr<Context> &context,
+                                std::string name,
+                                std::vector<TensorSpec> inputs,
+                                const Function::Body &body) {
+  auto recorded = Trace::ofFunction(
+      context, parametersOf(inputs), [&](const Outputs &arguments) {
+        Outputs results = body(arguments);
+        for (const Output &result : results)
+          if (!result.dtype())
+            throw Error(Code::InvalidArgument,
+                        "'" + name + "' returns the handle '" + result.name() +
+                            "'; return what it holds");
+        return results;
+      });
+  return ConcreteFunction(std::make_shared<Traced>(
+      std::move(name), std::move(inputs), std::move(recorded)));
+}
+
 Traced::Traced(std::string name, std::vector<TensorSpec> inputs,
                std::shared_ptr<Trace> recorded)
     : name(std::move(name)), inputs(std::move(inputs)),
       trace(std::move(recorded)) {
+  llvm::DenseSet<TensorId> seen;
   for (const Step &step : trace->steps)
-    if (step.captured)
+    if (step.captured && seen.insert(idOf(*step.captured)).second)
       captures.push_back(*step.captured);
   Gate::Pass pass(trace->context->gate);
   trace->context->roster.enter(*this);
@@ -59,6 +89,37 @@ execution::Plan &Traced::planFor(Device device) const {
       return task;
     });
   return *plan;
+}
+
+std::shared_ptr<const TapedFunction>
+Traced::tapedFor(const Outputs &all) const {
+  std::vector<bool> wanted;
+  for (const Output &input : all)
+    wanted.push_back(isOnTape(input));
+  std::lock_guard lock(mutex);
+  if (!taped.contains(wanted)) {
+    try {
+      taped[wanted] = std::make_shared<TapedFunction>(*this, wanted);
+    } catch (const Error &error) {
+      if (error.code() != Code::Unimplemented)
+        throw;
+    }
+  }
+  return taped[wanted];
+}
+
+Outputs Traced::call(const Outputs &arguments) const {
+  if (const Trace *outer = thisThread().trace) {
+    outer->checkSession(*trace->context, name);
+    return replay(*trace, arguments);
+  }
+  if (!isOnTape(arguments) && !isOnTape(captures))
+    return run(arguments);
+  Outputs all = arguments;
+  llvm::append_range(all, captures);
+  std::shared_ptr<const TapedFunction> pair =
+      isOnOneTapeOnce(all) ? tapedFor(all) : nullptr;
+  return pair ? pair->call(all) : replay(*trace, arguments);
 }
 
 Outputs Traced::run(const Outputs &arguments) const {
@@ -123,12 +184,7 @@ Outputs ConcreteFunction::call(const Outputs &arguments) const {
                            ? model::describeType({"", argument.dtype(),
                                                   argument.shape().sizes()})
                            : "a handle"));
-  const eager::Trace *outer = eager::thisThread().trace;
-  if (outer)
-    outer->checkSession(*traced->trace->context, traced->name);
-  if (outer || eager::isOnTape(arguments) || eager::isOnTape(traced->captures))
-    return eager::replay(*traced->trace, arguments);
-  return traced->run(arguments);
+  return traced->call(arguments);
 }
 
 struct Function::State {
@@ -186,29 +242,15 @@ ConcreteFunction Function::trace(std::vector<TensorSpec> inputs) const {
     throw Error(Code::Unimplemented,
                 "'" + name + "' calls itself; use whileLoop");
   llvm::scope_exit forget([&] { state->traces.erase(key.text()); });
-  std::vector<eager::Trace::Parameter> parameters;
-  for (auto [i, input] : llvm::enumerate(inputs)) {
+  for (auto [i, input] : llvm::enumerate(inputs))
     if (llvm::is_contained(model::namesOf(llvm::ArrayRef(inputs).take_front(i)),
                            input.name))
       throw Error(Code::InvalidArgument, "two inputs of '" + name +
                                              "' are named '" + input.name +
                                              "'");
-    parameters.push_back(
-        {input.name, formats::toProto(*input.dtype), shapeOf(input)});
-  }
   ++state->traceCount;
-  auto recorded = eager::Trace::ofFunction(
-      state->context, parameters, [&](const Outputs &arguments) {
-        Outputs results = state->body(arguments);
-        for (const Output &result : results)
-          if (!result.dtype())
-            throw Error(Code::InvalidArgument,
-                        "'" + name + "' returns the handle '" + result.name() +
-                            "'; return what it holds");
-        return results;
-      });
-  function = ConcreteFunction(std::make_shared<eager::Traced>(
-      name, std::move(inputs), std::move(recorded)));
+  function = eager::Traced::record(state->context, name, std::move(inputs),
+                                   state->body);
   forget.release();
   return *function;
 }

@@ -8,10 +8,10 @@ namespace kiln {
 namespace {
 
 void refuseGraphs(const Output &tensor) {
-  if (!tensor.hasValue() && !eager::Trace::of(tensor))
-    throw Error(Code::InvalidArgument,
-                "'" + tensor.name() +
-                    "' belongs to a graph, whose ops no tape records");
+  if (eager::isOfGraph(tensor))
+    throw Error(Code::InvalidArgument, "'" + tensor.name() +
+                                           "' belongs to a graph, whose ops no "
+                                           "tape records; use addGradients");
 }
 
 } // namespace
@@ -60,6 +60,18 @@ Gradients GradientTape::gradient(const Output &target,
 Gradients GradientTape::weightedGradient(const std::vector<Output> &targets,
                                          const Gradients &weights,
                                          const std::vector<Source> &sources) {
+  Gradients gradients;
+  for (auto [gradient, source] :
+       llvm::zip(slicedGradient(targets, weights, sources), sources))
+    gradients.push_back(gradient ? std::optional(gradient->dense(source.tensor))
+                                 : std::nullopt);
+  return gradients;
+}
+
+SlicedGradients
+GradientTape::slicedGradient(const std::vector<Output> &targets,
+                             const Gradients &weights,
+                             const std::vector<Source> &sources) {
   llvm::for_each(targets, refuseGraphs);
   std::vector<Output> tensors;
   tensors.reserve(sources.size());

@@ -1,9 +1,9 @@
 #include "kiln/SavedModel.h"
-#include "lib/Api/Eager/Context.h"
+#include "lib/Api/Eager/LoadedObjects.h"
 #include "lib/Api/Eager/Tape.h"
 #include "lib/Api/Eager/ThreadState.h"
 #include "lib/Api/Session/Engine.h"
-#include "lib/Model/GraphModel.h"
+#include "lib/Model/Formats/FileError.h"
 #include "runtime/Borrowed.h"
 
 namespace kiln {
@@ -43,10 +43,13 @@ struct LoadedModel::State final : eager::Owned {
     std::shared_ptr<const model::Model> model = engine->model();
     inputs = model->inputs();
     outputs = model->outputs();
-    if (const auto *graph =
-            dynamic_cast<const model::GraphModel *>(model.get());
-        graph && graph->metaGraph())
+    graph = std::dynamic_pointer_cast<const model::GraphModel>(model);
+    if (graph && graph->metaGraph())
       signatures = model::signatureKeys(*graph->metaGraph());
+    if (graph)
+      loaded = shared ? shared->loaded
+                      : std::make_shared<eager::LoadedObjects>(context, graph,
+                                                               engine->state());
     context->roster.enter(*this);
   }
   State(const State &) = delete;
@@ -64,9 +67,26 @@ struct LoadedModel::State final : eager::Owned {
 
   void release() override { engine.reset(); }
 
+  /// Calls `use` with the model's objects. Any error names the model.
+  template <typename Use> auto withObjects(Use use) const {
+    context->gate.check();
+    try {
+      if (!loaded)
+        throw Error(Code::Unimplemented, "a model in MLIR can only be run");
+      return use(*loaded);
+    } catch (const Error &error) {
+      throw formats::locate(path, error);
+    }
+  }
+
   std::shared_ptr<eager::Context> context;
   std::string path;
   ModelOptions options;
+  std::shared_ptr<const model::GraphModel> graph;
+  /// It comes before `engine`, as dropping a handle empties its variable.
+  std::shared_ptr<eager::LoadedObjects> loaded;
+  mutable std::mutex mutex;
+  mutable std::optional<ConcreteFunction> function;
   std::unique_ptr<session::Engine> engine;
   std::vector<TensorSpec> inputs, outputs;
   std::vector<std::string> signatures;
@@ -94,19 +114,107 @@ LoadedModel LoadedModel::withSignature(const std::string &key) const {
                                              std::move(options), state.get()));
 }
 
+ConcreteFunction LoadedModel::function() const {
+  std::lock_guard lock(state->mutex);
+  if (!state->function)
+    state->function = state->withObjects(
+        [&](auto &loaded) { return loaded.signatureOf(*state->graph); });
+  return *state->function;
+}
+
+NamedVariables LoadedModel::variables() const {
+  return state->withObjects([](auto &loaded) { return loaded.variables(); });
+}
+
+std::vector<Variable> LoadedModel::trainableVariables() const {
+  std::vector<Variable> trainable;
+  for (const auto &[key, variable] : variables())
+    if (variable.trainable())
+      trainable.push_back(variable);
+  return trainable;
+}
+
+std::vector<ConcreteFunction>
+LoadedModel::traces(const std::string &path) const {
+  return state->withObjects([&](eager::LoadedObjects &loaded) {
+    const auto &nodes = loaded.objects().nodes();
+    const auto *object = nodes.empty() ? nullptr : &nodes[0];
+    for (llvm::StringRef name : llvm::split(path, '/')) {
+      const auto *parent = std::exchange(object, nullptr);
+      if (parent)
+        for (const auto &child : parent->children())
+          if (child.local_name() == name)
+            object = &nodes[child.node_id()];
+    }
+    if (!object || !object->has_function())
+      throw Error(Code::NotFound, "there is no function at '" + path + "'");
+    std::vector<ConcreteFunction> found;
+    for (const std::string &name : object->function().concrete_functions())
+      found.push_back(loaded.trace(name));
+    return found;
+  });
+}
+
+std::string LoadedModel::describeObjects() const {
+  return state->withObjects([](eager::LoadedObjects &loaded) {
+    return loaded.objects().nodes_size() ? model::toJson(loaded.objects()) : "";
+  });
+}
+
+ConcreteFunction LoadedModel::trace(const std::string &name) const {
+  return state->withObjects([&](auto &loaded) { return loaded.trace(name); });
+}
+
+Output LoadedModel::tensorAt(int object) const {
+  return state->withObjects(
+      [&](auto &loaded) { return loaded.tensorAt(object); });
+}
+
+Variable LoadedModel::variableAt(int object) const {
+  return Variable::ofHandle(tensorAt(object));
+}
+
 LoadedModel::Tensors LoadedModel::operator()(const Tensors &inputs) const {
-  if (isTracing())
-    throw Error(
-        Code::Unimplemented,
-        state->path +
-            ": a loaded model cannot be called while a function is traced");
+  // A model that cannot be a function still runs under a tape, until the tape
+  // is asked for a gradient.
+  std::optional<ConcreteFunction> traced;
+  std::optional<Error> refusal;
+  Outputs watched;
+  if (isTracing() || eager::anyTapeRecords()) {
+    try {
+      if (inputs.size() != this->inputs().size() ||
+          !llvm::all_of(this->inputs(), [&](const TensorSpec &spec) {
+            return inputs.contains(spec.name);
+          }))
+        throw Error(Code::InvalidArgument,
+                    state->path + ": it takes exactly the inputs " +
+                        llvm::join(model::namesOf(this->inputs()), ", "));
+      traced = function();
+    } catch (const Error &error) {
+      if (isTracing())
+        throw;
+      refusal = error;
+      if (state->loaded)
+        for (const Variable &variable : trainableVariables())
+          watched.push_back(variable.handle());
+    }
+  }
+  if (traced) {
+    Outputs arguments;
+    for (const TensorSpec &spec : this->inputs())
+      arguments.push_back(inputs.at(spec.name));
+    Tensors named;
+    for (auto [spec, result] : llvm::zip(outputs(), traced->call(arguments)))
+      named.emplace(spec.name, result);
+    return named;
+  }
+
   eager::Context &context = *state->context;
   eager::Gate::Pass pass(context.gate);
   context.synchronize();
   Feeds feeds;
-  Outputs arguments;
   for (const auto &[name, input] : inputs) {
-    context.own(arguments.emplace_back(input));
+    context.own(watched.emplace_back(input));
     feeds.emplace_back(name, input.tensor());
   }
   std::vector<std::string> names = model::namesOf(outputs());
@@ -121,11 +229,10 @@ LoadedModel::Tensors LoadedModel::operator()(const Tensors &inputs) const {
   for (auto [name, value] : llvm::zip(names, values))
     named.emplace(name,
                   results.emplace_back(context.wrap(std::move(value), name)));
-  eager::recordOnTapes(
-      arguments, results, [path = state->path](auto &&...) -> Gradients {
-        throw Error(Code::Unimplemented,
-                    path + ": a loaded model has no gradients");
-      });
+  if (refusal)
+    eager::recordOnTapes(
+        watched, results,
+        [refusal](auto &&...) -> SlicedGradients { throw Error(*refusal); });
   return named;
 }
 

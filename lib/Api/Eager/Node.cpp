@@ -1,6 +1,6 @@
 #include "lib/Api/Eager/Node.h"
 
-#include "lib/Api/Eager/Context.h"
+#include "lib/Api/Eager/Trace.h"
 
 namespace kiln::eager {
 
@@ -42,6 +42,8 @@ TensorId idOf(const Output &output) {
     Gate::Pass pass(node->context->gate);
     return {node->resource->identity(), 0};
   }
+  if (const Trace *trace = output.hasValue() ? nullptr : Trace::of(output))
+    return {&trace->steps[Trace::portOf(output).step], output.index()};
   return {&output.operation().impl(), output.index()};
 }
 

@@ -1,6 +1,7 @@
 #include "lib/Api/Eager/Replay.h"
 
-#include "lib/Api/Eager/Tape.h"
+#include "lib/Api/Eager/ControlFlow.h"
+#include "lib/Api/Eager/CustomGradient.h"
 #include "lib/Api/Eager/ThreadState.h"
 
 namespace kiln::eager {
@@ -9,25 +10,6 @@ namespace {
 Outputs replaySteps(const Trace &trace, const Outputs *arguments,
                     llvm::ArrayRef<Port> roots, bool effects,
                     StepValues *known = nullptr);
-
-/// What an op that reads a variable gives, from the variable's value.
-Output readValue(const Ops &ops, const OpKind &kind, const Outputs &inputs) {
-  if (kind.type() == "ResourceGatherNd")
-    return ops.GatherNd(inputs[0], inputs[1]);
-  if (kind.type() == "VariableShape")
-    return ops.opBuilder("Shape")
-        .addInput(inputs[0])
-        .setAttr("out_type", *dtypeFromNumber(kind.results.types[0]))
-        .build()
-        .output(0);
-  if (kind.type() != "ResourceGather")
-    return inputs[0];
-  const auto *given =
-      model::findAttr(kind.node, "batch_dims", proto::AttrValue::kI);
-  int64_t batchRank = given ? given->i() : 0;
-  return ops.GatherV2(inputs[0], inputs[1], ops.constant(batchRank),
-                      {.batch_dims = batchRank});
-}
 
 Outputs replayControlFlow(const Step &step, const Outputs &inputs,
                           bool effects) {
@@ -41,18 +23,28 @@ Outputs replayControlFlow(const Step &step, const Outputs &inputs,
         inputs[0], [&] { return call(first, arguments); },
         [&] { return call(second, arguments); });
   }
-  auto count = static_cast<ptrdiff_t>(second.results.size());
+  auto count = static_cast<ptrdiff_t>(step.numValues());
   auto withCaptures = [&](Outputs values) {
     values.insert(values.end(), inputs.begin() + count, inputs.end());
     return values;
   };
-  return whileLoop(
-      [&](const Outputs &values) {
-        return call(first, withCaptures(values)).front();
-      },
-      [&](const Outputs &values) { return call(second, withCaptures(values)); },
-      {inputs.begin(), inputs.begin() + count},
-      {step.shapes.begin(), step.shapes.begin() + count});
+  return loop({.test =
+                   [&](const Outputs &values) {
+                     return call(first, withCaptures(values)).front();
+                   },
+               .body =
+                   [&](const Outputs &values) {
+                     return call(second, withCaptures(values));
+                   },
+               .kept = step.kept,
+               .placeholder =
+                   [&](size_t kept) {
+                     int index = static_cast<int>(count + 1 + kept);
+                     return zerosOf(Ops(*first.context),
+                                    *dtypeFromNumber(step.type(index)),
+                                    *step.shapes[index].sizes(), 0);
+                   }},
+              {inputs.begin(), inputs.begin() + count});
 }
 
 /// Run eagerly, a branch or a loop leaves on a tape only the ops that it has
@@ -76,15 +68,15 @@ Outputs connect(Outputs results, Outputs inputs) {
                     if (isWanted && dataTypeOf(input) != proto::DT_VARIANT)
                       gradient = Ops(input).ZerosLike(contentsOf(input));
                   llvm::append_range(gradients, upstream);
-                  return gradients;
+                  return asSliced(gradients);
                 });
   return results;
 }
 
 Outputs replayOp(Context &context, const Step &step, const Outputs &inputs) {
   const OpKind &kind = *step.kind;
-  if (kind.effect == Effect::ReadsVariable && inputs[0].dtype())
-    return {readValue(Ops(context), kind, inputs)};
+  if (step.gradient)
+    return applyCustom(step.gradient, inputs, step.shapes.size());
   OperationBuilder builder = context.opBuilder(kind.type(), step.name);
   auto next = inputs.begin();
   for (int count : kind.inputCounts) {
@@ -143,82 +135,10 @@ Outputs replaySteps(const Trace &trace, const Outputs *arguments,
   return valuesAt(roots);
 }
 
-/// Whether a step gives one random tensor, through which no gradient passes.
-bool isDraw(const Trace &trace, const Step &step) {
-  return step.kind->is(tf::Fact::Random) &&
-         step.kind->results.types.size() == 1 &&
-         llvm::none_of(step.inputs, [&](Port input) {
-           return isDifferentiable(trace.steps[input.step].type(input.index));
-         });
-}
-
-bool isResult(const Trace &trace, size_t step) {
-  return llvm::any_of(trace.results,
-                      [&](Port result) { return result.step == step; });
-}
-
-/// The handles that a trace writes through, and those that its results read.
-struct Accesses {
-  void add(const Trace &trace, bool isNeeded, bool keepsDraws = false) {
-    for (auto [number, step, isLive] : llvm::enumerate(
-             trace.steps, trace.liveSteps(trace.results, /*effects=*/false))) {
-      for (const std::shared_ptr<Trace> &body : step.bodies)
-        add(*body, isNeeded && isLive);
-      if (!step.isOp() || !step.bodies.empty() ||
-          (keepsDraws && isDraw(trace, step) && isResult(trace, number)))
-        continue;
-      // A check that has passed once passes again.
-      bool writes = step.kind->effect == Effect::Other &&
-                    !step.kind->is(tf::Fact::OnlyChecks);
-      needsEffect |= writes && isNeeded && isLive;
-      for (Port input : step.inputs)
-        if (const Step &source = trace.steps[input.step];
-            source.captured && source.type() == proto::DT_RESOURCE &&
-            (writes || (isNeeded && isLive)))
-          (writes ? written : read).insert(idOf(*source.captured));
-    }
-  }
-
-  llvm::DenseSet<TensorId> written, read;
-  bool needsEffect = false;
-};
-
 } // namespace
 
-Outputs replay(const Trace &trace, const Outputs &arguments,
-               llvm::ArrayRef<Port> more) {
-  std::vector<Port> roots = trace.results;
-  llvm::append_range(roots, more);
-  return replaySteps(trace, &arguments, roots, /*effects=*/true);
-}
-
-Outputs recompute(const Trace &trace, const Outputs &arguments,
-                  llvm::ArrayRef<Output> given) {
-  StepValues draws;
-  for (auto [result, value] : llvm::zip(trace.results, given))
-    if (isDraw(trace, trace.steps[result.step]))
-      draws[result.step] = {value};
-  return replaySteps(trace, &arguments, trace.results, /*effects=*/false,
-                     &draws);
-}
-
-bool canRecompute(const Step &step) {
-  Accesses accesses;
-  for (const std::shared_ptr<Trace> &body : step.bodies)
-    accesses.add(*body, /*isNeeded=*/true, step.kind->type() == "If");
-  return !accesses.needsEffect &&
-         llvm::none_of(accesses.read, [&](TensorId id) {
-           return accesses.written.contains(id);
-         });
-}
-
-std::vector<Port> hiddenDraws(const Trace &branch) {
-  std::vector<Port> draws;
-  for (auto [number, step, isLive] : llvm::enumerate(
-           branch.steps, branch.liveSteps(branch.results, /*effects=*/false)))
-    if (isLive && isDraw(branch, step) && !isResult(branch, number))
-      draws.push_back({static_cast<int>(number), 0});
-  return draws;
+Outputs replay(const Trace &trace, const Outputs &arguments) {
+  return replaySteps(trace, &arguments, trace.results, /*effects=*/true);
 }
 
 Output evaluate(const Output &tensor) {

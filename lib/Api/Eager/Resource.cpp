@@ -42,6 +42,7 @@ Resource::Resource(const OpKind &kind, const std::string &label,
     (*creator.mutable_attr())["shared_name"].set_s(isAccumulator ? "" : shared);
   }
   name = runtime::resourceName(container, shared);
+  isAnonymous |= creator.attr().count(kOwnedAttr) > 0;
   if (kind.type() == "VarHandleOp") {
     createVariable();
     return;

@@ -7,6 +7,10 @@ namespace kiln::eager {
 
 class Executor;
 
+/// An attribute of an op that gives a handle: the resource is dropped with the
+/// handle, although it has a shared name.
+constexpr const char *kOwnedAttr = "_owned";
+
 /// What an eager handle refers to: a variable, an accumulator or a table. One
 /// that has no shared name is dropped with this object.
 class Resource {

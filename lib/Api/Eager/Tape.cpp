@@ -2,6 +2,7 @@
 
 #include "lib/Api/Eager/Context.h"
 #include "lib/Api/Eager/ThreadState.h"
+#include "lib/Api/Eager/Trace.h"
 #include "lib/Api/Gradients/Gradients.h"
 #include "lib/Model/Formats/TensorProto.h"
 
@@ -18,7 +19,8 @@ Traits traitsOf(const Output &tensor) {
   const Node *node =
       dataTypeOf(tensor) == proto::DT_RESOURCE ? nodeOf(tensor) : nullptr;
   if (!node)
-    return {isDifferentiable(dataTypeOf(tensor))};
+    return {isDifferentiable(dataTypeOf(tensor)) ||
+            (dataTypeOf(tensor) == proto::DT_RESOURCE && isOfGraph(tensor))};
   Gate::Pass pass(node->context->gate);
   const Resource &resource = *node->resource;
   bool isVariable = resource.variable != nullptr;
@@ -26,11 +28,13 @@ Traits traitsOf(const Output &tensor) {
           isVariable, resource.isTrainable};
 }
 
-void addTo(std::optional<Output> &sum, const Output &term) {
-  sum = sum ? *sum + term : term;
+bool isList(const Output &tensor) {
+  return dataTypeOf(tensor) == proto::DT_VARIANT;
 }
 
 Output seedFor(const Output &target, const std::optional<Output> &weight) {
+  if (isList(target) && weight)
+    return *weight;
   if (!target.dtype())
     throw Error(Code::InvalidArgument, "the target '" + target.name() +
                                            "' is a handle; read its value");
@@ -47,7 +51,42 @@ Output seedFor(const Output &target, const std::optional<Output> &weight) {
 
 } // namespace
 
-/// Lists count, so that a gradient through one is refused rather than lost.
+SlicedGradients asSliced(const Gradients &gradients) {
+  SlicedGradients sliced(gradients.size());
+  for (auto [each, gradient] : llvm::zip(sliced, gradients))
+    if (gradient)
+      each = {*gradient};
+  return sliced;
+}
+
+void addTo(std::optional<SlicedGradient> &sum, const SlicedGradient &term,
+           const Output &source) {
+  if (!sum) {
+    sum = term;
+    return;
+  }
+  Ops ops(term.values);
+  if (sum->rows && term.rows) {
+    auto wide = [&](const Output &rows) {
+      return sum->rows->dtype() == term.rows->dtype()
+                 ? rows
+                 : ops.Cast(rows, DType::Int64);
+    };
+    sum = {ops.ConcatV2({sum->values, term.values}, 0),
+           ops.ConcatV2({wide(*sum->rows), wide(*term.rows)}, 0)};
+  } else if (sum->rows || term.rows) {
+    const auto &[whole, part] = term.rows ? std::tie(std::as_const(*sum), term)
+                                          : std::tie(term, std::as_const(*sum));
+    sum = {ops.TensorScatterAdd(whole.values, ops.ExpandDims(*part.rows, 1),
+                                part.values)};
+  } else if (isList(source)) {
+    sum = {gradients::rowsFor(source, sum->values) +
+           gradients::rowsFor(source, term.values)};
+  } else {
+    sum = {sum->values + term.values};
+  }
+}
+
 bool isDifferentiable(proto::DataType type) {
   return llvm::is_contained({proto::DT_FLOAT, proto::DT_DOUBLE, proto::DT_HALF,
                              proto::DT_BFLOAT16, proto::DT_COMPLEX64,
@@ -108,32 +147,39 @@ void Tape::propagate(const Entry &entry, const llvm::DenseSet<TensorId> &useful,
   std::vector<bool> wanted;
   for (auto [input, followed] : llvm::zip(entry.inputs, entry.followed))
     wanted.push_back(followed && useful.contains(idOf(input)));
-  Gradients upstream;
+  SlicedGradients arrived;
   for (const Output &output : entry.outputs) {
-    upstream.push_back(sums.lookup(idOf(output)));
+    arrived.push_back(sums.lookup(idOf(output)));
     if (!sources.contains(idOf(output)))
       sums.erase(idOf(output));
   }
   if (!llvm::is_contained(wanted, true) ||
-      llvm::none_of(upstream, std::mem_fn(&std::optional<Output>::has_value)))
+      llvm::none_of(arrived, [](const auto &each) { return each.has_value(); }))
     return;
+  if (entry.backward) {
+    Gradients upstream;
+    for (auto [gradient, output] : llvm::zip(arrived, entry.outputs))
+      upstream.push_back(gradient ? std::optional(gradient->dense(output))
+                                  : std::nullopt);
+    arrived = entry.backward(entry.inputs, upstream, wanted);
+  }
   for (auto [input, isWanted, gradient] :
-       llvm::zip(entry.inputs, wanted,
-                 entry.backward(entry.inputs, upstream, wanted)))
+       llvm::zip(entry.inputs, wanted, arrived))
     if (isWanted && gradient)
-      addTo(sums[idOf(input)], *gradient);
+      addTo(sums[idOf(input)], *gradient, input);
 }
 
-Gradients Tape::gradient(const std::vector<Output> &targets,
-                         const Gradients &weights,
-                         const std::vector<Output> &sources) {
+SlicedGradients Tape::gradient(const std::vector<Output> &targets,
+                               const Gradients &weights,
+                               const std::vector<Output> &sources, bool keeps) {
   if (isFinished)
     throw Error(Code::FailedPrecondition,
                 "a tape gives gradients once, unless it is persistent");
   if (weights.size() > targets.size())
     throw Error(Code::InvalidArgument, "there are more weights than targets");
+  keeps |= options.persistent;
   llvm::scope_exit finishing([&] {
-    if (!options.persistent)
+    if (!keeps)
       finish();
   });
 
@@ -151,20 +197,21 @@ Gradients Tape::gradient(const std::vector<Output> &targets,
           return useful.contains(idOf(input));
         }))
       for (const Output &output : entry.outputs)
-        if (isDifferentiable(dataTypeOf(output)))
+        if (watched.contains(idOf(output)))
           useful.insert(idOf(output));
 
   Sums sums;
   for (auto [i, target] : llvm::enumerate(targets))
     if (useful.contains(idOf(target)))
       addTo(sums[idOf(target)],
-            seedFor(target, i < weights.size() ? weights[i] : std::nullopt));
+            {seedFor(target, i < weights.size() ? weights[i] : std::nullopt)},
+            target);
   while (count--) {
     propagate(entries[count], useful, sourceIds, sums);
-    if (!options.persistent)
+    if (!keeps)
       entries[count] = {};
   }
-  Gradients gradients;
+  SlicedGradients gradients;
   for (const Output &source : sources)
     gradients.push_back(sourceIds.contains(idOf(source))
                             ? sums.lookup(idOf(source))
@@ -189,6 +236,16 @@ bool isOnTape(llvm::ArrayRef<Output> inputs) {
                       });
 }
 
+bool isOnOneTapeOnce(llvm::ArrayRef<Output> inputs) {
+  int count = 0;
+  for (const std::shared_ptr<Tape> &tape : thisThread().tapes)
+    if (tape->isRecording() && llvm::any_of(inputs, [&](const Output &input) {
+          return tape->follows(input);
+        }))
+      count += tape->options.persistent ? 2 : 1;
+  return count == 1;
+}
+
 bool anyTapeRecords() {
   return llvm::any_of(thisThread().tapes, std::mem_fn(&Tape::isRecording));
 }
@@ -210,28 +267,34 @@ void recordOnTapes(const std::vector<Output> &inputs,
 void recordOnTapes(const Operation &op,
                    const std::shared_ptr<const OpKind> &kind,
                    const std::vector<Output> &inputs) {
-  recordOnTapes(
-      inputs, outputsOf(op),
-      [op, kind](std::span<const Output> inputs, const Gradients &upstream,
-                 const std::vector<bool> &wanted) {
-        try {
-          const gradients::Rule *rule = gradients::findRule(op.type());
-          if (!rule)
-            throw Error(
-                Code::Unimplemented,
-                kind->yields(proto::DT_VARIANT) ||
-                        llvm::is_contained(llvm::map_range(inputs, dataTypeOf),
-                                           proto::DT_VARIANT)
-                    ? kNoListGradient
-                    : "ops of this type have none; cut it off with "
-                      "StopGradient");
-          return (*rule)({Ops(op.environment()), op, kind->attrs, inputs,
-                          upstream, wanted});
-        } catch (const Error &error) {
-          throw Error(error.code(), "the gradient of '" + op.name() + "' (" +
-                                        op.type() + "): " + error.what());
-        }
-      });
+  recordOnTapes(inputs, outputsOf(op), backwardOf(op, {kind, &kind->attrs}));
+}
+
+BackwardFunction
+backwardOf(const Operation &op,
+           std::shared_ptr<const std::map<std::string, AttrValue>> attrs,
+           bool isInLoop) {
+  if (op.type() == "Identity" || op.type() == "ReadVariableOp")
+    return nullptr;
+  return [op, attrs = std::move(attrs),
+          isInLoop](std::span<const Output> inputs, const Gradients &upstream,
+                    const std::vector<bool> &wanted) -> SlicedGradients {
+    try {
+      Ops ops(op.environment());
+      gradients::Backward step{ops, op, *attrs, inputs, upstream, wanted};
+      if (std::optional<SlicedGradient> rows =
+              gradients::gatheredRows(step, isInLoop))
+        return {rows};
+      const gradients::Rule *rule = gradients::findRule(op.type());
+      if (!rule)
+        throw Error(Code::Unimplemented,
+                    "ops of this type have none; cut it off with StopGradient");
+      return asSliced((*rule)(step));
+    } catch (const Error &error) {
+      throw Error(error.code(), "the gradient of '" + op.name() + "' (" +
+                                    op.type() + "): " + error.what());
+    }
+  };
 }
 
 } // namespace kiln::eager

@@ -10,15 +10,23 @@
 namespace kiln::eager {
 
 /// Takes the gradients of some work's outputs, and whether that of each input
-/// is wanted, and gives those of the inputs.
-using BackwardFunction = std::function<Gradients(
+/// is wanted, and gives those of the inputs. That of a list is a tensor with at
+/// least a row for each item. A null function hands its gradients on.
+using BackwardFunction = std::function<SlicedGradients(
     std::span<const Output> inputs, const Gradients &upstream,
     const std::vector<bool> &wanted)>;
 
-/// The gradient of a traced loop keeps the loop's values in lists.
-constexpr const char *kNoListGradient =
-    "no gradient passes through a list, and so a traced loop has no second "
-    "derivative";
+/// Applies the rule for the type of `op`. `isInLoop` makes the gradient of a
+/// slice of one row sliced too.
+BackwardFunction
+backwardOf(const Operation &op,
+           std::shared_ptr<const std::map<std::string, AttrValue>> attrs,
+           bool isInLoop = false);
+
+SlicedGradients asSliced(const Gradients &gradients);
+/// Adds a gradient of `source` to a sum of them.
+void addTo(std::optional<SlicedGradient> &sum, const SlicedGradient &term,
+           const Output &source);
 
 /// Whether a gradient can pass through a tensor of this type.
 bool isDifferentiable(proto::DataType type);
@@ -34,9 +42,12 @@ public:
   void record(const std::vector<Output> &inputs,
               const std::vector<Output> &outputs,
               const BackwardFunction &backward);
-  Gradients gradient(const std::vector<Output> &targets,
-                     const Gradients &weights,
-                     const std::vector<Output> &sources);
+  /// The weight of a list is its gradient. With `keeps`, even a tape that is
+  /// not persistent keeps its record.
+  SlicedGradients gradient(const std::vector<Output> &targets,
+                           const Gradients &weights,
+                           const std::vector<Output> &sources,
+                           bool keeps = false);
   /// Stops for good, and drops what it holds.
   void finish();
 
@@ -46,6 +57,7 @@ public:
   std::atomic<bool> isFinished = false;
   bool isPaused = false;
   std::vector<Output> variables;
+  const TapeOptions options;
 
 private:
   struct Entry {
@@ -54,12 +66,11 @@ private:
     std::vector<bool> followed;
     BackwardFunction backward;
   };
-  using Sums = llvm::DenseMap<TensorId, std::optional<Output>>;
+  using Sums = llvm::DenseMap<TensorId, std::optional<SlicedGradient>>;
 
   void propagate(const Entry &entry, const llvm::DenseSet<TensorId> &useful,
                  const llvm::DenseSet<TensorId> &sources, Sums &sums) const;
 
-  const TapeOptions options;
   /// They may grow while one is in use.
   std::deque<Entry> entries;
   llvm::DenseSet<TensorId> watched;
@@ -70,6 +81,8 @@ private:
 /// Whether a tape of this thread would record work on any of `inputs`.
 bool isOnTape(llvm::ArrayRef<Output> inputs);
 bool anyTapeRecords();
+/// Whether no gradient of such work could itself be recorded.
+bool isOnOneTapeOnce(llvm::ArrayRef<Output> inputs);
 
 /// Offers work to the tapes of this thread.
 void recordOnTapes(const std::vector<Output> &inputs,

@@ -10,7 +10,7 @@ ThreadState &thisThread() {
   return state;
 }
 
-RecorderScope::RecorderScope(Trace *trace) : outer{trace} {
+RecorderScope::RecorderScope(Trace *trace) : outer{trace, {}, &outer} {
   std::swap<Recorders>(outer, thisThread());
 }
 

@@ -15,6 +15,8 @@ struct Recorders {
   Trace *trace = nullptr;
   /// Those that were started in that trace, or outside any. Oldest first.
   std::vector<std::shared_ptr<Tape>> tapes;
+  /// What these have taken the place of, or null.
+  const Recorders *enclosing = nullptr;
 };
 
 struct ThreadState : Recorders {

@@ -42,6 +42,24 @@ Step entryStep(const std::string &name, proto::DataType type,
           .isOpaque = true};
 }
 
+/// Inference sees no list that has entered a loop, so the trace follows those
+/// that are made of a tensor's rows.
+void noteItems(Step &step, const OperationSpec &spec) {
+  if (spec.type == "TensorListFromTensor") {
+    if (std::optional<Shape> sizes = spec.inputs[0][0].shape().sizes();
+        sizes && !sizes->empty())
+      step.items = Shape(sizes->begin() + 1, sizes->end());
+  } else if (spec.type == "TensorListLength") {
+    step.shapes = {Shape()};
+    step.isOpaque = true;
+  } else if (spec.type == "TensorListGetItem") {
+    if (PartialShape items = itemShapeOf(spec.inputs[0][0]); items.sizes()) {
+      step.shapes = {items};
+      step.isOpaque = true;
+    }
+  }
+}
+
 } // namespace
 
 Trace *Trace::of(const Output &tensor) {
@@ -57,9 +75,16 @@ Port Trace::portOf(const Output &tensor) {
 
 std::shared_ptr<Trace> Trace::ofFunction(std::shared_ptr<Context> context,
                                          llvm::ArrayRef<Parameter> parameters,
-                                         const Function::Body &body) {
+                                         const Function::Body &body,
+                                         Outside *outside) {
   auto trace = std::make_shared<Trace>(std::move(context));
   trace->recording = std::make_shared<Recording>();
+  trace->recording->outside = outside;
+  trace->recording->function = trace.get();
+  llvm::scope_exit finish([recording = trace->recording] {
+    recording->outside = nullptr;
+    recording->function = nullptr;
+  });
   // A scope around a call applies to that call, and is no part of the trace.
   DeviceScope unscoped("");
   trace->run(parameters, body);
@@ -79,7 +104,6 @@ std::shared_ptr<Trace> Trace::ofPart(Captures &shared,
 void Trace::run(llvm::ArrayRef<Parameter> parameters,
                 const Function::Body &body) {
   llvm::scope_exit finish([&] {
-    recording.reset();
     captures = nullptr;
     entered.clear();
     evaluated.clear();
@@ -100,17 +124,66 @@ void Trace::run(llvm::ArrayRef<Parameter> parameters,
   }
 }
 
+Output Trace::extend(llvm::function_ref<Output()> build) {
+  llvm::scope_exit finish([&] { entered.clear(); });
+  RecorderScope scope(this);
+  Output built = build();
+  Gate::Pass pass(context->gate);
+  Port port = capture(built);
+  shapeOf(port);
+  return operationAt(port.step).output(port.index);
+}
+
+Operation Trace::operationAt(int step) {
+  return Operation(std::make_shared<TracedNode>(shared_from_this(), step));
+}
+
+Output Trace::outsideOf(Port port) {
+  std::optional<size_t> argument = steps[port.step].argument;
+  return captures && argument && *argument >= numParameters
+             ? captures->tensors[*argument - numParameters]
+             : tensorAt(port);
+}
+
+Output Trace::tensorAt(Port port) {
+  const std::optional<Output> &captured = steps[port.step].captured;
+  return captured ? *captured : operationAt(port.step).output(port.index);
+}
+
 Operation Trace::append(Step step) {
   step.name = recording->names.freeName(model::asNodeName(step.name));
   recording->names.insert(step.name);
   steps.push_back(std::move(step));
-  return Operation(std::make_shared<TracedNode>(
-      shared_from_this(), static_cast<int>(steps.size()) - 1));
+  return operationAt(static_cast<int>(steps.size()) - 1);
+}
+
+Output Trace::standIn(const Output &ofGraph) {
+  Outside &outside = *recording->outside;
+  if (dataTypeOf(ofGraph) == proto::DT_RESOURCE)
+    return outside.mirror(ofGraph);
+  Trace &function = *recording->function;
+  auto [entry, isNew] = function.entered.try_emplace(idOf(ofGraph));
+  if (isNew) {
+    Step step = entryStep(ofGraph.operation().name(), dataTypeOf(ofGraph),
+                          ofGraph.shape());
+    step.argument = outside.arguments.size();
+    outside.arguments.push_back(ofGraph);
+    entry->second = portOf(function.append(std::move(step)).output(0));
+  }
+  return function.tensorAt(entry->second);
+}
+
+PartialShape itemShapeOf(const Output &list) {
+  Trace *trace = Trace::of(list);
+  return trace ? trace->steps[Trace::portOf(list).step].items
+               : PartialShape::unknownRank();
 }
 
 Port Trace::capture(const Output &tensor) {
   if (of(tensor) == this)
     return portOf(tensor);
+  if (recording->outside && isOfGraph(tensor))
+    return capture(standIn(tensor));
   TensorId id = idOf(tensor);
   if (auto found = entered.find(id); found != entered.end())
     return found->second;
@@ -123,6 +196,7 @@ Port Trace::capture(const Output &tensor) {
                                          tensor.name() + "'; stack it first");
   Step step =
       entryStep(tensor.operation().name(), dataTypeOf(tensor), tensor.shape());
+  step.items = itemShapeOf(tensor);
   if (isEager)
     step.captured = tensor;
   if (captures) {
@@ -160,7 +234,13 @@ Operation Trace::record(Step step, const Outputs &inputs) {
 
 Operation Trace::record(std::shared_ptr<const OpKind> kind,
                         const OperationSpec &spec) {
+  if (spec.type == "Shape" || spec.type == "TensorListLength")
+    if (Trace *owner = of(spec.inputs[0][0]);
+        owner && owner != this && owner->isBeingReversed)
+      return owner->extend([&] { return owner->record(kind, spec).output(0); })
+          .operation();
   Step step{.kind = std::move(kind), .name = spec.name};
+  noteItems(step, spec);
   if (!spec.device.empty())
     step.device = fullName(context->placement.choose(spec.type, spec.device,
                                                      step.kind->canUseGpu));

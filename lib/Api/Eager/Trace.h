@@ -15,11 +15,34 @@ struct Port {
   int step, index;
 };
 
+/// A step that has one takes its results, its sources, and then what `backward`
+/// captures. That takes the results' gradients, and then those captures.
+struct CustomGradient {
+  std::shared_ptr<const Trace> backward;
+  /// For each source, whether `backward` gives its gradient.
+  std::vector<bool> isGiven;
+};
+
+/// How a loop keeps what its body gives in each trip, besides the next values.
+enum class Kept : char {
+  /// As rows. The shape must be known.
+  Stacked,
+  /// Vectors, end to end.
+  Joined,
+  /// Only that of the last trip, or zeros if there is none.
+  Last,
+};
+
 /// An op of a trace, or a tensor that enters it.
 struct Step {
   proto::DataType type(int index = 0) const {
     return kind->results.types[index];
   }
+  /// How many values a loop carries.
+  size_t numValues() const {
+    return kind->results.types.size() - 1 - kept.size();
+  }
+  bool isLoop() const { return !bodies.empty() && kind->type() == "While"; }
   bool isOp() const { return !argument && !captured; }
 
   std::shared_ptr<const OpKind> kind;
@@ -32,6 +55,13 @@ struct Step {
   /// The branches of an `If`, or the test and the body of a `While`. Their
   /// arguments are the step's inputs, but for the condition of an `If`.
   std::vector<std::shared_ptr<Trace>> bodies;
+  /// For each result of a loop's body after the values. The loop's outputs are
+  /// the values, the number of trips, and then these.
+  std::vector<Kept> kept;
+  /// What `withGradient` was given, for an `IdentityN`.
+  std::shared_ptr<const CustomGradient> gradient;
+  /// For a list, the shape of its items.
+  PartialShape items = PartialShape::unknownRank();
   /// For each output, or empty until they have been inferred.
   std::vector<PartialShape> shapes;
   /// Whether the inputs can tell no more about the outputs than `shapes` does.
@@ -60,14 +90,28 @@ public:
     PartialShape shape;
   };
 
+  /// For a function that is to join a graph, and may use its tensors.
+  struct Outside {
+    const ExecutionEnvironment *graph;
+    /// The tensors of values that have become further arguments.
+    Outputs arguments;
+    /// Gives an eager handle that stands for one of the graph's.
+    std::function<Output(const Output &)> mirror;
+  };
+
   /// Records a function.
   static std::shared_ptr<Trace> ofFunction(std::shared_ptr<Context> context,
                                            llvm::ArrayRef<Parameter> parameters,
-                                           const Function::Body &body);
+                                           const Function::Body &body,
+                                           Outside *outside = nullptr);
   /// Records a part of this trace.
   std::shared_ptr<Trace> ofPart(Captures &captures,
                                 llvm::ArrayRef<Parameter> parameters,
                                 const Function::Body &body);
+
+  /// Records more steps at the end of a finished trace, which nothing else may
+  /// be using yet. They may take only its own tensors, and constants.
+  Output extend(llvm::function_ref<Output()> build);
 
   /// The trace that `tensor` belongs to, or null, and its place there.
   static Trace *of(const Output &tensor);
@@ -83,6 +127,17 @@ public:
   /// `step` lacks only its inputs.
   Operation record(Step step, const Outputs &inputs);
 
+  Operation operationAt(int step);
+  /// The tensor at `port` or, if that is always the same, the eager one.
+  Output tensorAt(Port port);
+  /// The same, but while it is recorded, a tensor that has come from the trace
+  /// around it is the one that is there, as its tapes know it.
+  Output outsideOf(Port port);
+  /// The graph that the function is to join, or null.
+  const ExecutionEnvironment *graph() const {
+    return recording->outside ? recording->outside->graph : nullptr;
+  }
+
   PartialShape shapeOf(Port port);
   /// For each step, whether one of `roots` needs it or, with `effects`, whether
   /// it has an effect or such a step needs it.
@@ -95,17 +150,24 @@ public:
   std::vector<Port> results;
   /// What initial values have needed so far, while it is recorded.
   StepValues evaluated;
+  /// While it is, an op that only measures one of its tensors joins it, so that
+  /// the tensor need not be kept.
+  bool isBeingReversed = false;
 
 private:
-  /// What a function and its parts have in common while they are recorded.
+  /// What a function and its parts have in common.
   struct Recording {
     model::NameTable names;
     llvm::DenseSet<TensorId> written;
+    /// These two are null unless it is being recorded for a graph.
+    Outside *outside = nullptr;
+    Trace *function = nullptr;
   };
 
   void run(llvm::ArrayRef<Parameter> parameters, const Function::Body &body);
   Operation append(Step step);
   Port capture(const Output &tensor);
+  Output standIn(const Output &ofGraph);
   void inferShapes(int step);
 
   std::shared_ptr<Recording> recording;
@@ -115,6 +177,14 @@ private:
   llvm::DenseMap<TensorId, Port> entered;
   std::mutex shapesMutex;
 };
+
+/// Whether it is neither eager nor traced.
+inline bool isOfGraph(const Output &tensor) {
+  return !tensor.hasValue() && !Trace::of(tensor);
+}
+
+/// For a traced list, what is known of its items' shape.
+PartialShape itemShapeOf(const Output &list);
 
 /// All that is known from either shape, or only what is known from both.
 PartialShape merge(const PartialShape &a, const PartialShape &b);

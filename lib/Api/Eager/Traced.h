@@ -4,6 +4,11 @@
 
 namespace kiln::eager {
 
+class TapedFunction;
+
+std::vector<Trace::Parameter>
+parametersOf(const std::vector<TensorSpec> &specs);
+
 /// The contents of a `ConcreteFunction`.
 struct Traced final : Owned {
   Traced(std::string name, std::vector<TensorSpec> inputs,
@@ -16,6 +21,14 @@ struct Traced final : Owned {
     return *function.traced;
   }
 
+  /// Traces `body`.
+  static ConcreteFunction record(const std::shared_ptr<Context> &context,
+                                 std::string name,
+                                 std::vector<TensorSpec> inputs,
+                                 const Function::Body &body);
+
+  /// As `ConcreteFunction::call`, but checks nothing.
+  Outputs call(const Outputs &arguments) const;
   /// Runs it as one program, which is made on the first call.
   Outputs run(const Outputs &arguments) const;
   void release() override;
@@ -29,8 +42,12 @@ struct Traced final : Owned {
 private:
   Key keyFor(Device device) const;
   execution::Plan &planFor(Device device) const;
+  /// Null if some gradient is missing, which only matters if it is asked for.
+  std::shared_ptr<const TapedFunction> tapedFor(const Outputs &inputs) const;
 
   mutable std::mutex mutex;
+  mutable std::map<std::vector<bool>, std::shared_ptr<const TapedFunction>>
+      taped;
   /// A plan's graph names its streams of random numbers, so it is made once.
   mutable std::map<Device, std::shared_ptr<execution::Plan>> plans;
 };

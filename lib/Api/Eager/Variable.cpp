@@ -2,13 +2,13 @@
 
 #include "lib/Api/Eager/Replay.h"
 #include "lib/Api/Eager/ThreadState.h"
+#include "lib/Api/Graph/State.h"
+#include "lib/Model/Graph/Restore.h"
 
 namespace kiln {
 namespace {
 
-bool isOfGraph(const Output &tensor) {
-  return !tensor.hasValue() && !eager::Trace::of(tensor);
-}
+using eager::isOfGraph;
 
 Output initialValue(const Output &initial, const std::string &name) {
   try {
@@ -55,6 +55,15 @@ struct Variable::State {
                       method + "Op returns");
   }
 
+  /// `type` is that of the op on a reference, such as "AssignAdd".
+  Operation write(const std::string &type, const Output &value) const {
+    return Ops(handle)
+        .opBuilder(handle.dtype() ? type : type + "VariableOp")
+        .addInput(handle)
+        .addInput(value)
+        .build();
+  }
+
   Output handle;
   std::string name;
   bool isTrainable;
@@ -83,6 +92,32 @@ Variable::Variable(const Output &initial, const VariableOptions &options) {
       ops.withName(handle.operation().name() + "/Assign")
           .AssignVariableOp(handle, options.shape ? made.fit(value) : value);
   state = std::make_shared<State>(std::move(made));
+  if (isOfGraph(handle))
+    graph::State::of(handle).collect(*this);
+}
+
+Variable Variable::ofHandle(const Output &handle,
+                            std::optional<Operation> initializer,
+                            bool isTrainable) {
+  proto::NodeDef node;
+  if (isOfGraph(handle)) {
+    node = graph::State::of(handle).definitionOf(handle.operation());
+  } else if (const eager::Node *eager = eager::nodeOf(handle)) {
+    eager::Gate::Pass pass(eager->context->gate);
+    if (eager->resource)
+      node = eager->resource->creator;
+  }
+  if (!model::isVariable(node))
+    throw Error(Code::InvalidArgument,
+                "'" + handle.name() + "' is not a variable");
+  TensorSpec spec = model::describeVariable(node).spec;
+  const auto *trainable =
+      model::findAttr(node, "_trainable", proto::AttrValue::kB);
+  return Variable(std::make_shared<State>(
+      handle, handle.name(), isTrainable || (trainable && trainable->b()),
+      *spec.dtype,
+      spec.shape ? PartialShape(*spec.shape) : PartialShape::unknownRank(),
+      std::move(initializer)));
 }
 
 const std::string &Variable::name() const { return state->name; }
@@ -90,23 +125,30 @@ bool Variable::trainable() const { return state->isTrainable; }
 DType Variable::dtype() const { return state->dtype; }
 const PartialShape &Variable::shape() const { return state->shape; }
 const Output &Variable::handle() const { return state->handle; }
-const Operation &Variable::initializer() const { return *state->initializer; }
+bool Variable::hasInitializer() const { return state->initializer.has_value(); }
+
+const Operation &Variable::initializer() const {
+  if (!state->initializer)
+    throw Error(Code::NotFound, "variable '" + name() + "' has no initialiser");
+  return *state->initializer;
+}
 
 Output Variable::read() const {
-  return Ops(handle()).ReadVariableOp(handle(), dtype());
+  Ops ops(handle());
+  return handle().dtype() ? ops.Identity(handle())
+                          : ops.ReadVariableOp(handle(), dtype());
 }
 
 Operation Variable::assignOp(const TensorLike &value) const {
-  return Ops(handle()).AssignVariableOp(handle(),
-                                        state->fit(state->convert(value)));
+  return state->write("Assign", state->fit(state->convert(value)));
 }
 
 Operation Variable::assignAddOp(const TensorLike &value) const {
-  return Ops(handle()).AssignAddVariableOp(handle(), state->convert(value));
+  return state->write("AssignAdd", state->convert(value));
 }
 
 Operation Variable::assignSubOp(const TensorLike &value) const {
-  return Ops(handle()).AssignSubVariableOp(handle(), state->convert(value));
+  return state->write("AssignSub", state->convert(value));
 }
 
 const Variable &Variable::assign(const TensorLike &value) const {

@@ -45,6 +45,12 @@ struct Backward {
 using Rule = std::function<Gradients(const Backward &)>;
 using Rules = std::map<std::string, Rule, std::less<>>;
 
+/// The gradient of the first input, if the op only picks rows of that.
+std::optional<SlicedGradient> gatheredRows(const Backward &b, bool withSlices);
+
+/// The gradient of a list, without any rows after the list's last item.
+Output rowsFor(const Output &list, const Output &gradient);
+
 const Rules &allRules();
 /// The rule for ops of `type`, or null.
 const Rule *findRule(std::string_view type);

@@ -60,6 +60,14 @@ ImportedNodes Graph::importFile(const std::string &path,
   }
 }
 
+std::map<std::string, Collection> Graph::collections() const {
+  return state->collections();
+}
+
+void Graph::setCollection(const std::string &key, Collection items) {
+  state->setCollection(key, std::move(items));
+}
+
 std::string Graph::toGraphDef(GraphFormat format) const {
   return formats::encodeProto(state->snapshot(), graph::encodingOf(format));
 }

@@ -2,16 +2,15 @@
 
 #include "lib/Model/Formats/TensorProto.h"
 #include "lib/Model/Graph/GraphInterface.h"
-#include "lib/Model/Graph/NameTable.h"
+#include "lib/Model/Graph/SavedObjects.h"
+#include "lib/Model/Graph/Writer.h"
 
 namespace kiln::graph {
 namespace {
 
 constexpr const char *kInitOpKey = "__saved_model_init_op";
 
-proto::AttrValue &attr(proto::NodeDef &node, const char *name) {
-  return (*node.mutable_attr())[name];
-}
+using model::attr;
 
 proto::DataType dtypeIn(const proto::NodeDef &node, const char *name) {
   return model::atNode(node, [&] {
@@ -278,6 +277,9 @@ void describeInterface(proto::MetaGraphDef &meta,
     describeTensors(*signature.mutable_outputs(), tensors.outputs, graph,
                     producer);
   }
+  if (!options.savedObjects.empty())
+    meta.GetReflection()->MutableUnknownFields(&meta)->AddLengthDelimited(
+        model::kSavedObjectsField, options.savedObjects);
   if (options.initOp)
     (*signatures[kInitOpKey].mutable_outputs())[kInitOpKey].set_name(
         options.initOp->name());

@@ -23,6 +23,13 @@ proto::NodeDef importTable(const proto::NodeDef &table, const std::string &keys,
 proto::MetaGraphDef withSaver(proto::GraphDef graph,
                               const SaverOptions &options);
 
+/// Lists the collections in `meta`, in place of any that it has.
+void addCollections(proto::MetaGraphDef &meta,
+                    const std::map<std::string, Collection> &collections);
+/// Adds those of `meta`, whose nodes have been imported, to the graph's.
+void importCollections(Graph &graph, const proto::MetaGraphDef &meta,
+                       const ImportedNodes &nodes);
+
 /// Adds the tags, the signatures and the init op, all of which `meta` must have
 /// the nodes for.
 void describeInterface(proto::MetaGraphDef &meta,

@@ -121,7 +121,79 @@ void setConstDType(proto::NodeDef &node, const tf::OpDef &def) {
   }
 }
 
+PartialShape shapeFrom(const proto::TensorShapeProto &message) {
+  std::optional<Shape> sizes = formats::toShape(message);
+  return sizes ? PartialShape(*sizes) : PartialShape::unknownRank();
+}
+
+/// Only its declaration tells the kind of an empty list.
+std::optional<AttrValue> decodeList(const proto::AttrValue::ListValue &list,
+                                    const tf::AttrDef *declared) {
+  auto is = [&](tf::AttrDef::Kind kind, int size) {
+    return size || (declared && declared->kind == kind);
+  };
+  if (is(tf::AttrDef::IntList, list.i_size()))
+    return Shape(list.i().begin(), list.i().end());
+  if (is(tf::AttrDef::FloatList, list.f_size()))
+    return std::vector<float>(list.f().begin(), list.f().end());
+  if (is(tf::AttrDef::StringList, list.s_size()))
+    return std::vector<std::string>(list.s().begin(), list.s().end());
+  if (is(tf::AttrDef::ShapeList, list.shape_size())) {
+    std::vector<PartialShape> shapes;
+    llvm::append_range(shapes, llvm::map_range(list.shape(), shapeFrom));
+    return shapes;
+  }
+  std::vector<DType> dtypes;
+  for (int type : list.type())
+    if (std::optional<DType> dtype = dtypeFromNumber(type))
+      dtypes.push_back(*dtype);
+  if (is(tf::AttrDef::TypeList, list.type_size()) &&
+      std::ssize(dtypes) == list.type_size())
+    return dtypes;
+  return std::nullopt;
+}
+
+std::optional<AttrValue> decode(const proto::AttrValue &value,
+                                const tf::AttrDef *declared) {
+  switch (value.value_case()) {
+  case proto::AttrValue::kB:
+    return value.b();
+  case proto::AttrValue::kI:
+    return value.i();
+  case proto::AttrValue::kF:
+    return value.f();
+  case proto::AttrValue::kS:
+    return value.s();
+  case proto::AttrValue::kType:
+    return dtypeFromNumber(value.type());
+  case proto::AttrValue::kShape:
+    return shapeFrom(value.shape());
+  case proto::AttrValue::kTensor:
+    return formats::toTensor(value.tensor(), nullptr);
+  case proto::AttrValue::kList:
+    return decodeList(value.list(), declared);
+  default:
+    return std::nullopt;
+  }
+}
+
 } // namespace
+
+std::map<std::string, AttrValue> attributesOf(const proto::NodeDef &node) {
+  const tf::OpDef *def = tf::findOpDef(node.op());
+  llvm::ArrayRef<tf::AttrDef> attrs =
+      def ? def->attrs : llvm::ArrayRef<tf::AttrDef>();
+  std::map<std::string, AttrValue> decoded;
+  for (const auto &[name, value] : node.attr()) {
+    const auto *declared = std::ranges::find(attrs, name, &tf::AttrDef::name);
+    if (std::optional<AttrValue> found =
+            name.starts_with('_')
+                ? std::nullopt
+                : decode(value, declared == attrs.end() ? nullptr : declared))
+      decoded.emplace(name, std::move(*found));
+  }
+  return decoded;
+}
 
 void setAttributes(proto::NodeDef &node, const OperationSpec &spec) {
   const tf::OpDef *def = tf::findOpDef(spec.type);

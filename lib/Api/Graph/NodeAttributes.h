@@ -9,4 +9,8 @@ namespace kiln::graph {
 /// after checking both against the op's declaration. Errors give the cause.
 void setAttributes(proto::NodeDef &node, const OperationSpec &spec);
 
+/// The attributes of `node` that a builder can take, but for those that start
+/// with an underscore.
+std::map<std::string, AttrValue> attributesOf(const proto::NodeDef &node);
+
 } // namespace kiln::graph

@@ -1,5 +1,7 @@
 #include "lib/Api/Graph/State.h"
 
+#include "lib/Api/Eager/ThreadState.h"
+#include "lib/Api/Graph/Calls.h"
 #include "lib/Api/Graph/Grafting.h"
 #include "lib/Api/Graph/NodeAttributes.h"
 #include "lib/Api/Graph/OperationImpl.h"
@@ -48,6 +50,8 @@ struct Node final : Operation::Impl {
   std::weak_ptr<State> owner;
 };
 
+thread_local const Graph::Scope *innermostScope = nullptr;
+
 /// TensorFlow takes all handles without a shared name for one variable.
 void nameVariable(proto::NodeDef &node) {
   if (node.op() == "VarHandleOp" && !node.attr().count("shared_name"))
@@ -82,10 +86,24 @@ void State::append(proto::NodeDef node, const Operation &op) {
 }
 
 Operation State::build(const OperationSpec &spec) {
-  model::checkNodeName(spec.name);
+  if (const eager::Trace *trace = eager::thisThread().trace;
+      trace && trace->graph() == this)
+    return trace->context->build(spec);
+  const Graph::Scope *scope = innermostScope;
+  while (scope && scope->graph != this)
+    scope = scope->outer;
+  // As in TensorFlow, a name that ends in a slash is in no scope.
+  std::string name = spec.name.ends_with('/')
+                         ? spec.name.substr(0, spec.name.size() - 1)
+                     : scope ? scope->prefix + spec.name
+                             : spec.name;
+  std::vector<Operation> predecessors = spec.controlInputs;
+  if (scope)
+    llvm::append_range(predecessors, scope->predecessors);
+  model::checkNodeName(name);
   std::lock_guard lock(mutex);
   proto::NodeDef node;
-  node.set_name(names.freeName(spec.name));
+  node.set_name(names.freeName(name));
   node.set_op(spec.type);
   node.set_device(spec.device);
   model::atNode(node, [&] {
@@ -96,7 +114,7 @@ Operation State::build(const OperationSpec &spec) {
         node.add_input(inputName(input));
         types.push_back(dataTypeOf(input));
       }
-    for (const Operation &predecessor : spec.controlInputs) {
+    for (const Operation &predecessor : predecessors) {
       checkOwner(predecessor);
       node.add_input("^" + predecessor.name());
     }
@@ -160,6 +178,57 @@ Operation State::operation(const std::string &name) const {
                                   model::offerChoices(name, choices));
 }
 
+proto::NodeDef State::definitionOf(const Operation &op) const {
+  checkOwner(op);
+  std::lock_guard lock(mutex);
+  return definition.node(static_cast<int>(numbers.at(op.name())));
+}
+
+std::vector<Output> State::inputsOf(const Operation &op) const {
+  std::lock_guard lock(mutex);
+  std::vector<Output> inputs;
+  for (llvm::StringRef input :
+       definition.node(static_cast<int>(numbers.at(op.name()))).input()) {
+    auto [node, suffix] = input.split(':');
+    int index = 0;
+    suffix.getAsInteger(10, index);
+    if (!input.starts_with('^'))
+      inputs.push_back(nodes[numbers.at(node)].output(index));
+  }
+  return inputs;
+}
+
+proto::FunctionDefLibrary State::functions() const {
+  std::lock_guard lock(mutex);
+  return definition.library();
+}
+
+std::map<std::string, Collection> State::collections() const {
+  std::lock_guard lock(mutex);
+  return collected;
+}
+
+void State::setCollection(const std::string &key, Collection items) {
+  for (const Variable &variable : items.variables)
+    checkOwner(variable.handle().operation());
+  std::lock_guard lock(mutex);
+  collected[key] = std::move(items);
+}
+
+void State::collect(const Variable &variable) {
+  std::lock_guard lock(mutex);
+  collected["variables"].variables.push_back(variable);
+  if (variable.trainable())
+    collected["trainable_variables"].variables.push_back(variable);
+}
+
+Calls &State::calls() {
+  std::lock_guard lock(mutex);
+  if (!madeCalls)
+    madeCalls = std::make_shared<Calls>(*this);
+  return *madeCalls;
+}
+
 PartialShape State::shapeOf(const std::string &node, int index) {
   std::lock_guard lock(mutex);
   return shapes.of({static_cast<int>(numbers.at(node)), index});
@@ -176,3 +245,11 @@ proto::GraphDef State::snapshot() const {
 }
 
 } // namespace kiln::graph
+
+kiln::Graph::Scope::Scope(const Graph &graph, std::string prefix,
+                          std::vector<Operation> predecessors)
+    : graph(graph.state.get()), prefix(std::move(prefix)),
+      predecessors(std::move(predecessors)),
+      outer(std::exchange(graph::innermostScope, this)) {}
+
+kiln::Graph::Scope::~Scope() { graph::innermostScope = outer; }

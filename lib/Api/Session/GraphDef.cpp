@@ -1,6 +1,7 @@
 #include "kiln/GraphDef.h"
 
 #include "lib/Api/Graph/GraphFormat.h"
+#include "lib/Api/Graph/MetaGraph.h"
 #include "lib/Api/Session/SavedTables.h"
 #include "lib/Model/Formats/ProtoParsing.h"
 
@@ -71,6 +72,7 @@ std::optional<Saver> importMetaGraph(Graph &graph, const std::string &path,
   std::map<std::string, std::string> saved = savedNodes(*model);
   ImportedNodes nodes =
       graph.importGraphDef(model->graphDef().SerializeAsString(), options);
+  graph::importCollections(graph, *model->metaGraph(), nodes);
   if (saved.empty())
     return std::nullopt;
   SaverOptions settings;

@@ -189,8 +189,9 @@ void Saver::restore(Session &session, const std::string &path) const {
 }
 
 void Saver::exportMetaGraph(const std::string &path, GraphFormat format) const {
-  formats::writeProto(path, graph::withSaver(graph->snapshot(), options),
-                      graph::encodingOf(format));
+  proto::MetaGraphDef meta = graph::withSaver(graph->snapshot(), options);
+  graph::addCollections(meta, graph->collections());
+  formats::writeProto(path, meta, graph::encodingOf(format));
 }
 
 void Saver::exportSavedModel(const Session &session, const std::string &folder,
@@ -206,6 +207,7 @@ void Saver::exportSavedModel(const Session &session, const std::string &folder,
   if (coversAll)
     addLateState(saved, *graph, *session.resources());
   proto::MetaGraphDef meta = graph::withSaver(graph->snapshot(), saved);
+  graph::addCollections(meta, graph->collections());
   graph::describeInterface(meta, interface);
   std::vector<formats::CheckpointEntry> entries =
       Covered(*graph, saved, session.resources()).snapshot();

@@ -160,7 +160,9 @@ void ObjectIndex::translateOptimizer(int optimizer) {
   for (const auto &[index, variable] : graph[trained].children)
     for (auto [list, name] : {std::pair{"_momentums", "momentum"},
                               {"momentums", "momentum"},
-                              {"_velocities", "velocity"}})
+                              {"_velocities", "velocity"},
+                              {"_accumulators", "accumulator"},
+                              {"_average_gradients", "average_gradient"}})
       if (int value = childOf(child(list), index); value != kNone)
         addSlot(optimizer, {variable, name, value});
 }

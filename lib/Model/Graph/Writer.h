@@ -9,6 +9,11 @@ namespace kiln::model {
 /// The GraphDef version of TensorFlow 2.19.
 constexpr int kProducer = 2129;
 
+/// An attribute of `node`, which is added if need be.
+inline proto::AttrValue &attr(proto::NodeDef &node, const char *name) {
+  return (*node.mutable_attr())[name];
+}
+
 /// What an op does besides giving results.
 enum class Effect : char { None, ReadsVariable, Other };
 

@@ -1,21 +1,13 @@
-"""Files."""
+"""Files, and the decoding of their bytes."""
 
-import os
-from typing import Any
-
-from tfkiln import _native
+from tfkiln import raw_ops
+from tfkiln._tensor import Tensor, TensorLike
+from tfkiln.dtypes import DTypeLike
 from tfkiln.io import gfile
+from tfkiln.io._graphs import write_graph
 
-__all__ = ["gfile", "write_graph"]
+__all__ = ["decode_raw", "gfile", "write_graph"]
 
 
-def write_graph(
-    graph_or_graph_def: Any, logdir: str | os.PathLike[str], name: str, as_text: bool = True
-) -> str:
-    """Writes a GraphDef, which has no values for variables, and returns its path."""
-    graph = graph_or_graph_def
-    data = graph._serialize() if isinstance(graph, _native.Graph) else graph.SerializeToString()
-    os.makedirs(logdir or ".", exist_ok=True)
-    path = os.path.join(logdir, name)
-    _native.write_graph_def(data, path, as_text)
-    return path
+def decode_raw(input_bytes: TensorLike, out_type: DTypeLike, little_endian: bool = True) -> Tensor:
+    return raw_ops.DecodeRaw(bytes=input_bytes, out_type=out_type, little_endian=little_endian)

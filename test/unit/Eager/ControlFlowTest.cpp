@@ -147,7 +147,7 @@ TEST_F(ControlFlowTest, GradientsCrossLoops) {
   EXPECT_EQ(text(trips), "6");
 }
 
-TEST_F(ControlFlowTest, AGradientThatCannotBeRecomputedIsRefused) {
+TEST_F(ControlFlowTest, AGradientDoesNotRepeatTheEffectsOfItsBranch) {
   Variable w(ops.constant(3.0f));
   auto through = [&](const std::function<Output()> &branch) {
     return function(session, [&](const Output &p) {
@@ -162,9 +162,25 @@ TEST_F(ControlFlowTest, AGradientThatCannotBeRecomputedIsRefused) {
   };
   EXPECT_EQ(text(through([&] { return ops.CheckNumerics(w * w, "w"); })), "6");
   EXPECT_ERROR(through([&] { return w * ops.RandomGamma(ints({}), w); }),
-               Unimplemented, "stateful");
-  EXPECT_ERROR(through([&] { return w.assignAdd(1) * 2; }), Unimplemented,
-               "writes");
+               Unimplemented, "RandomGamma");
+  EXPECT_EQ(text(through([&] { return ops.Square(w.assignAdd(1)); })), "8");
+  EXPECT_EQ(text(w), "4");
+}
+
+TEST_F(ControlFlowTest, ALoopHasASecondDerivative) {
+  auto curvature = function(session, [&](const Output &x, const Output &n) {
+    GradientTape outer, inner;
+    outer.watch(x);
+    inner.watch(x);
+    Output power =
+        whileLoop([&](const Outputs &v) { return v[0] < n; },
+                  [&](const Outputs &v) { return Outputs{v[0] + 1, v[1] * x}; },
+                  {ops.constant(0), ops.constant(1.0f)})[1];
+    return outer.gradient(inner.gradient(power, {x})[0].value(), {x})[0]
+        .value();
+  });
+  EXPECT_EQ(text(curvature(ops.constant(2.0f), ops.constant(4))), "48");
+  EXPECT_EQ(text(curvature(ops.constant(2.0f), ops.constant(0))), "0");
 }
 
 TEST_F(ControlFlowTest, AGradientUsesWhatItsBranchDrew) {

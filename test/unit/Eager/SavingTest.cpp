@@ -99,17 +99,30 @@ TEST_F(SavingTest, RefusesWhatWouldBeLost) {
   EXPECT_EQ(fileCount(), 0);
 }
 
-TEST_F(SavingTest, ALoadedModelHasLimits) {
+TEST_F(SavingTest, ALoadedModelIsTracedAndTrained) {
+  saveModel(path("model"), {{"serving_default", predict}});
+  LoadedModel model(session, path("model"));
+  Output x = matrix();
+  auto run = [&] { return model({{"x", x}}).at("output_0"); };
+  EXPECT_EQ(text(function(session, run)()), "[[4, 18], [12, 36]]");
+  {
+    GradientTape tape;
+    tape.watch(x);
+    EXPECT_EQ(text(tape.gradient(run(), {x})[0]), "[[4, 9], [4, 9]]");
+  }
+  std::vector<Variable> variables;
+  for (const auto &[key, variable] : model.variables())
+    variables.push_back(variable);
+  SGD(session, {.learningRate = 0.0625}).minimize(run, variables);
+  EXPECT_EQ(text(variables.at(0)) + text(w), "[1, 0.75][2, 3]");
+  EXPECT_EQ(text(run()), "[[1, 1.125], [3, 2.25]]");
+}
+
+TEST_F(SavingTest, ALoadedModelNeedsItsInputsAndItsSession) {
   saveModel(path("model"), {{"serving_default", predict}});
   LoadedModel model(session, path("model"));
   Output x = matrix();
   EXPECT_ERROR(model({}), InvalidArgument, "'x'");
-  EXPECT_ERROR(function(session, [&] { model({{"x", x}}); })(), Unimplemented,
-               "traced");
-  GradientTape tape;
-  tape.watch(x);
-  EXPECT_ERROR(tape.gradient(model({{"x", x}}).at("output_0"), {x}),
-               Unimplemented, "no gradients");
   session.close();
   EXPECT_ERROR(model({{"x", x}}), FailedPrecondition, "closed");
 }

@@ -81,11 +81,42 @@ TEST_F(TapeTest, OtherThreadsAreNotRecorded) {
 TEST_F(TapeTest, AMissingRuleIsAnErrorOnlyOnThePath) {
   Variable w(floats({3}));
   GradientTape tape({.persistent = true});
-  Output listed =
-      ops.TensorListGetItem(ops.TensorListFromTensor(w, ints({})),
-                            ops.constant(0), ints({}), DType::Float32);
+  Output blocked = ops.PreventGradient(w);
   EXPECT_EQ(text(tape.gradient(-w, {w})[0]), "[-1]");
-  EXPECT_ERROR(tape.gradient(listed, {w}), Unimplemented, "TensorListGetItem");
+  EXPECT_ERROR(tape.gradient(blocked, {w}), Unimplemented, "PreventGradient");
+}
+
+TEST_F(TapeTest, TheGradientOfAGatherIsSliced) {
+  Variable table(floats({1, 2, 3, 4}));
+  GradientTape tape;
+  Output y = ops.Square(ops.GatherV2(table, ints({3, 0, 3}), 0));
+  SlicedGradient found = tape.slicedGradient({y}, {}, {table})[0].value();
+  EXPECT_EQ(text(found.rows) + text(found.values), "[3, 0, 3][8, 2, 8]");
+  EXPECT_EQ(text(found.dense(table.handle())), "[2, 0, 0, 16]");
+}
+
+TEST_F(TapeTest, ACustomGradientReplacesThatOfTheOps) {
+  auto slope = [&](const Output &x) {
+    GradientTape tape;
+    tape.watch(x);
+    Output y = withGradient({ops.Round(x)}, {x}, [&](const Outputs &upstream) {
+      return Gradients{upstream[0] * x};
+    })[0];
+    return tape.gradient(y * 2, {x})[0].value();
+  };
+  EXPECT_EQ(text(slope(floats({1.25}))), "[2.5]");
+  EXPECT_EQ(text(function(session, slope)(floats({1.25}))), "[2.5]");
+}
+
+TEST_F(TapeTest, AJacobianHasEachDerivative) {
+  auto jacobian = [&](const Output &x) {
+    GradientTape tape;
+    tape.watch(x);
+    return tape.jacobian(x * x[0], {x})[0].value();
+  };
+  EXPECT_EQ(text(jacobian(floats({2, 3}))), "[[4, 0], [3, 2]]");
+  EXPECT_EQ(text(function(session, jacobian)(floats({2, 3}))),
+            "[[4, 0], [3, 2]]");
 }
 
 TEST_F(TapeTest, APersistentTapeRecordsItsOwnGradient) {

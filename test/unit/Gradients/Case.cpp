@@ -79,6 +79,8 @@ Case::Case(const std::string &line) : line(line) {
     size_t equals = word.find('=');
     if (word == "@once")
       isFirstOrder = true;
+    else if (word == "@sized")
+      needsSizes = true;
     else if (word.starts_with("@outputs="))
       outputs = parseIntegers(word.substr(equals + 1));
     else if (std::string name = word.substr(0, equals); name != word)
@@ -94,6 +96,7 @@ void Case::addInput(const std::string &word) {
     size_t colon = item.find(':'), bracket = item.find('['),
            before = point.size();
     takesVariable |= item.starts_with("variable");
+    takesList |= item.starts_with("list");
     if (colon != std::string::npos)
       constants.push_back(
           convertInput(parseTensor(item.substr(colon + 1)),
@@ -112,11 +115,14 @@ void Case::addInput(const std::string &word) {
 
 Outputs Case::apply(const Outputs &watched, const Outputs &fixed) const {
   OperationBuilder builder = EagerSession::getDefault().opBuilder(type);
+  Ops ops(EagerSession::getDefault());
   auto nextWatched = watched.begin(), nextFixed = fixed.begin();
   for (const std::vector<bool> &list : inputs) {
     Outputs tensors;
     for (bool isWatched : list)
       tensors.push_back(*(isWatched ? nextWatched : nextFixed)++);
+    if (takesList && &list == &inputs.front())
+      tensors = {ops.TensorListFromTensor(tensors.front(), -1)};
     builder.addInputList(tensors);
   }
   for (const auto &[name, value] : attrs)
@@ -124,8 +130,10 @@ Outputs Case::apply(const Outputs &watched, const Outputs &fixed) const {
   Operation op = builder.build();
   Outputs results;
   for (int i = 0; i < op.numOutputs(); ++i)
-    if (outputs.empty() ? isInexact(op.output(i).dtype())
-                        : std::ranges::count(outputs, i) != 0)
+    if (!op.output(i).dtype())
+      results.push_back(ops.TensorListStack(op.output(i), -1, DType::Float64));
+    else if (outputs.empty() ? isInexact(op.output(i).dtype())
+                             : std::ranges::count(outputs, i) != 0)
       results.push_back(op.output(i));
   return results;
 }

@@ -20,6 +20,8 @@ struct Case {
   bool takesVariable = false;
   /// Whether a second derivative is refused.
   bool isFirstOrder = false;
+  /// Whether the rule refuses tensors of unknown sizes.
+  bool needsSizes = false;
   /// What follows "->".
   std::vector<std::string> expected;
 
@@ -28,6 +30,8 @@ private:
 
   /// For each declared input, whether each of its tensors is in `point`.
   std::vector<std::vector<bool>> inputs;
+  /// Whether the first input is passed as a tensor list of its rows.
+  bool takesList = false;
   std::map<std::string, AttrValue> attrs;
   /// Empty for all the floating-point and complex ones.
   Shape outputs;

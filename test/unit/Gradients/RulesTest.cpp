@@ -55,9 +55,14 @@ std::string nameOfCase(const testing::TestParamInfo<Case> &info) {
 using Numeric = testing::TestWithParam<Case>;
 
 TEST_P(Numeric, First) {
-  expectNumeric(
-      differentiate(GetParam()),
-      {Mode::Eager, Mode::Traced, Mode::UnknownSizes, Mode::NothingKnown});
+  Differentiation first = differentiate(GetParam());
+  if (GetParam().needsSizes) {
+    expectNumeric(first, {Mode::Eager, Mode::Traced});
+    EXPECT_ERROR(first.analytic(Mode::UnknownSizes), Unimplemented, "sizes");
+    return;
+  }
+  expectNumeric(first, {Mode::Eager, Mode::Traced, Mode::UnknownSizes,
+                        Mode::NothingKnown});
 }
 
 TEST_P(Numeric, Second) {
@@ -65,7 +70,9 @@ TEST_P(Numeric, Second) {
   if (GetParam().isFirstOrder)
     EXPECT_ERROR(second.analytic(Mode::Eager), Unimplemented, "Grad");
   else
-    expectNumeric(second, {Mode::Eager, Mode::UnknownSizes});
+    expectNumeric(second,
+                  {Mode::Eager,
+                   GetParam().needsSizes ? Mode::Traced : Mode::UnknownSizes});
 }
 
 INSTANTIATE_TEST_SUITE_P(Rules, Numeric,

@@ -1,5 +1,6 @@
 // Building nodes with `opBuilder`, and running them.
 
+#include "kiln/Function.h"
 #include "test/unit/Graph/GraphFixture.h"
 
 #include <set>
@@ -104,6 +105,22 @@ TEST_F(GraphTest, ASessionSeesLaterNodesAndOutlivesItsGraph) {
   Output read = build.ReadVariableOp(v, DType::Int32);
   owned.reset();
   EXPECT_EQ(abridge(session.run({}, {read.name()})[0]), "7");
+}
+
+TEST_F(GraphTest, GradientsPassThroughLoopsAndStopWhereAsked) {
+  Output x = ops.withName("x").Placeholder(DType::Float32, {.shape = Shape{1}});
+  Output cube =
+      whileLoop([&](const Outputs &v) { return ops.Less(v[0], 2); },
+                [&](const Outputs &v) {
+                  return Outputs{ops.AddV2(v[0], 1), ops.Mul(v[1], x)};
+                },
+                {ops.constant(0), x})[1];
+  Output y = ops.Mul(cube, x);
+  Feeds feeds = {{"x", floats({2})}};
+  EXPECT_EQ(evaluate(graph.addGradients({y}, {x})[0].value(), feeds), "[32]");
+  EXPECT_EQ(
+      evaluate(graph.addGradients({y}, {x}, {}, {cube})[0].value(), feeds),
+      "[8]");
 }
 
 TEST_F(GraphTest, ThreadsBuildAtOnce) {

@@ -87,6 +87,29 @@ INSTANTIATE_TEST_SUITE_P(Optimizers, LikeKeras,
 
 using Optimizers = TrainingFixture;
 
+TEST_F(Optimizers, FollowAScheduleAfterClippingAndDecay) {
+  Variable w(ops.constant<float>({2}, {8, 16}));
+  SGD sgd(session, {.step = {.weightDecay = 0.5, .clipNorm = 5}});
+  sgd.setSchedule([&](const Output &steps) {
+    return 1 / ops.Cast(steps + 1, DType::Float32);
+  });
+  Output gradient = ops.constant<float>({2}, {6, 8});
+  sgd.applyGradients({gradient}, {w});
+  expectNear(w, {1, 4});
+  sgd.applyGradients({gradient}, {w});
+  expectNear(w, {-0.75, 1});
+}
+
+TEST_F(Optimizers, TouchOnlyTheRowsOfASlicedGradient) {
+  Variable w(ops.constant<float>({3}, {1, 1, 1}));
+  Adagrad adagrad(session, {.learningRate = 1, .initialAccumulator = 9});
+  adagrad.applySlicedGradients({SlicedGradient{ops.constant<float>({1}, {4}),
+                                               ops.constant<int>({1}, {2})}},
+                               {w});
+  expectNear(w, {1, 1, 0.2});
+  expectNear(adagrad.slots(w).at("accumulator"), {9, 9, 25});
+}
+
 TEST_F(Optimizers, LeaveVariablesWithoutGradientsAndEarlierReads) {
   Variable a(floats({1, 2})), b(floats({3}));
   Output before = a;

@@ -9,6 +9,9 @@ void addCoreRules(Rules &rules) {
        {"Identity", "IdentityN", "Snapshot", "DeepCopy", "EnsureShape",
         "ReadVariableOp", "GuaranteeConst", "Print"})
     rules[type] = [](const Backward &b) {
+      if (b.attrs.contains("_gradient_op_type"))
+        throw Error(Code::Unimplemented,
+                    "it has a custom one, which was not saved with it");
       return Gradients(b.upstream.begin(), b.upstream.end());
     };
   rules["CheckNumerics"] = rules["CheckNumericsV2"] =

@@ -1,7 +1,7 @@
 // Ops that move slices to or from the places that a tensor of indices names.
-// Their gradients are dense.
 
 #include "lib/Api/Gradients/RuleBuilder.h"
+#include "lib/Api/Graph/OperationImpl.h"
 
 namespace kiln::gradients {
 namespace {
@@ -65,6 +65,16 @@ Gradients unstitch(const Backward &b) {
   return gradients;
 }
 
+/// All that equal an extreme share its gradient.
+Gradients unscatterExtreme(const Backward &b) {
+  auto pick = [&](const Output &x) { return b.ops.GatherNd(x, b.input(1)); };
+  DType dtype = *b.output().dtype();
+  Output kept = b.ops.Cast(b.input(0) == b.output(), dtype),
+         taken = b.ops.Cast(b.input(2) == pick(b.output()), dtype);
+  Output share = b.grad() / b.ops.TensorScatterAdd(kept, b.input(1), taken);
+  return {share * kept, std::nullopt, pick(share) * taken};
+}
+
 void addScatters(Rules &rules) {
   Formula whole = [](const Backward &b) { return b.grad(); };
   Formula updates = [](const Backward &b) { return unscatter(b, b.input(1)); };
@@ -81,11 +91,48 @@ void addScatters(Rules &rules) {
                          {"bad_indices_policy"});
       },
       nullptr, updates);
+  for (const char *type : {"TensorScatterMax", "TensorScatterMin"})
+    rules[type] = unscatterExtreme;
   rules["DynamicPartition"] = byInput(unpartition);
   rules["DynamicStitch"] = rules["ParallelDynamicStitch"] = unstitch;
 }
 
 } // namespace
+
+std::optional<SlicedGradient> gatheredRows(const Backward &b, bool withSlices) {
+  const std::string &type = b.op.type();
+  if (withSlices && type == "StridedSlice" &&
+      b.input(1).shape().sizes() == Shape{1} &&
+      b.attr<int64_t>("shrink_axis_mask", 0) == 1 &&
+      !b.attr<int64_t>("new_axis_mask", 0) &&
+      !b.attr<int64_t>("ellipsis_mask", 0)) {
+    Output count =
+        shapeOf(b.input(0)).before(1).vector(b.ops, *b.input(1).dtype());
+    return SlicedGradient{b.ops.ExpandDims(b.grad(), 0),
+                          b.ops.FloorMod(b.input(1), count)};
+  }
+  if (type == "TensorListGetItem")
+    return SlicedGradient{b.ops.ExpandDims(b.grad(), 0),
+                          b.ops.ExpandDims(b.input(1), 0)};
+  if (type == "TensorListGather")
+    return SlicedGradient{b.grad(), b.input(1)};
+  if (type != "Gather" && type != "GatherV2" && type != "ResourceGather")
+    return std::nullopt;
+  if (Integers axis = type == "GatherV2" && b.input(2).hasValue()
+                          ? Integers::of(b.input(2))
+                      : type == "GatherV2" ? 1
+                                           : 0;
+      batchRankOf(b) != 0 || *axis.known() != Shape{0})
+    return std::nullopt;
+  const Output &indices = b.input(1);
+  if (Integers rank = rankOf(indices);
+      rank.known() && *rank.known() == Shape{1})
+    return SlicedGradient{b.grad(), indices};
+  Integers count = shapeOf(indices).product();
+  return SlicedGradient{
+      reshape(b.ops, b.grad(), {count, shapeOf(b.input(0)).from(1)}),
+      reshape(b.ops, indices, count)};
+}
 
 void addGatherRules(Rules &rules) {
   rules["Gather"] = rules["ResourceGather"] = byInput([](const Backward &b) {
@@ -101,3 +148,14 @@ void addGatherRules(Rules &rules) {
 }
 
 } // namespace kiln::gradients
+
+kiln::Output kiln::SlicedGradient::dense(const Output &source) const {
+  if (!rows)
+    return values;
+  Ops ops(values);
+  return ops.UnsortedSegmentSum(
+      values, *rows,
+      dataTypeOf(source) == proto::DT_VARIANT
+          ? ops.TensorListLength(source)
+          : gradients::shapeOf(source).before(1).scalar(ops));
+}

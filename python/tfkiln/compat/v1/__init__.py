@@ -1,7 +1,7 @@
 """TensorFlow 1's graphs and sessions, together with all of the main API."""
 
 from collections.abc import Iterable as _Iterable
-from typing import cast as _cast
+from typing import Any as _Any
 
 from tfkiln import _api as _tf
 from tfkiln._api import *  # noqa: F403
@@ -16,6 +16,22 @@ from tfkiln._graph_def import GraphDef as GraphDef
 from tfkiln._session import ConfigProto as ConfigProto, RunOptions as RunOptions, Session as Session
 from tfkiln._shape import ShapeLike as _ShapeLike
 from tfkiln._tensor import TensorLike as _TensorLike
+from tfkiln.compat.v1._scopes import (
+    AUTO_REUSE as AUTO_REUSE,
+    GraphKeys as GraphKeys,
+    get_variable as get_variable,
+    get_variable_scope as get_variable_scope,
+    variable_scope as variable_scope,
+)
+from tfkiln.compat.v1.initializers import (
+    constant_initializer as constant_initializer,
+    glorot_uniform_initializer as glorot_uniform_initializer,
+    ones_initializer as ones_initializer,
+    random_normal_initializer as random_normal_initializer,
+    random_uniform_initializer as random_uniform_initializer,
+    truncated_normal_initializer as truncated_normal_initializer,
+    zeros_initializer as zeros_initializer,
+)
 
 # The star also brought the main API's modules of these names.
 del nn, train  # noqa: F821
@@ -35,17 +51,33 @@ def placeholder_with_default(
     return _tf.raw_ops.PlaceholderWithDefault(input=input, shape=shape, name=name)
 
 
-def global_variables() -> list[_tf.Variable]:
-    """The variables that have been created in the default graph.
-
-    Those of `import_meta_graph` are not listed, but a `Saver` of this list covers them too.
-    """
-    graph = get_default_graph()
-    return _Collection(graph, _cast("list[_tf.Variable]", graph._variables))
+def global_variables(scope: str | None = None) -> list[_tf.Variable]:
+    return _variables(GraphKeys.GLOBAL_VARIABLES, scope)
 
 
-def trainable_variables() -> list[_tf.Variable]:
-    return _Collection(get_default_graph(), (v for v in global_variables() if v.trainable))
+def trainable_variables(scope: str | None = None) -> list[_tf.Variable]:
+    return _variables(GraphKeys.TRAINABLE_VARIABLES, scope)
+
+
+def local_variables(scope: str | None = None) -> list[_tf.Variable]:
+    return get_collection(GraphKeys.LOCAL_VARIABLES, scope)
+
+
+def _variables(key: str, scope: str | None) -> list[_tf.Variable]:
+    found = get_collection(key, scope)
+    return found if scope else _Collection(get_default_graph(), found)
+
+
+def get_collection(key: str, scope: str | None = None) -> list[_Any]:
+    return get_default_graph().get_collection(key, scope)
+
+
+def get_collection_ref(key: str) -> list[_Any]:
+    return get_default_graph().get_collection_ref(key)
+
+
+def add_to_collection(name: str, value: object) -> None:
+    get_default_graph().add_to_collection(name, value)
 
 
 def variables_initializer(
@@ -56,6 +88,10 @@ def variables_initializer(
 
 def global_variables_initializer() -> _tf.Operation | None:
     return variables_initializer(global_variables())
+
+
+def local_variables_initializer() -> _tf.Operation | None:
+    return variables_initializer(local_variables())
 
 
 def assign(ref: _tf.Variable, value: _TensorLike, *, name: str | None = None) -> _TensorLike:

@@ -3,25 +3,50 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-from tfkiln import _native
+from tfkiln import _context, _native
 from tfkiln._checkpoint import Path
 from tfkiln._graph import Collection, get_default_graph
 from tfkiln._operand import Operand
 from tfkiln._session import Session
-from tfkiln._tensor import Operation, Tensor
+from tfkiln._tensor import Graph, Operation, Tensor
 from tfkiln._variable import Variable
+from tfkiln.compat.v1._optimizers import (
+    AdagradOptimizer,
+    AdamOptimizer,
+    GradientDescentOptimizer,
+    MomentumOptimizer,
+    Optimizer,
+    RMSPropOptimizer,
+    get_global_step,
+    get_or_create_global_step,
+)
 from tfkiln.io import write_graph
-from tfkiln.train import Checkpoint, latest_checkpoint, list_variables, load_variable
+from tfkiln.train import (
+    Checkpoint,
+    latest_checkpoint,
+    list_variables,
+    load_checkpoint,
+    load_variable,
+)
 
 __all__ = [
+    "AdagradOptimizer",
+    "AdamOptimizer",
     "Checkpoint",
+    "GradientDescentOptimizer",
+    "MomentumOptimizer",
+    "Optimizer",
+    "RMSPropOptimizer",
     "Saver",
+    "get_global_step",
+    "get_or_create_global_step",
     "import_meta_graph",
     "latest_checkpoint",
     "list_variables",
+    "load_checkpoint",
     "load_variable",
     "write_graph",
 ]
@@ -43,6 +68,24 @@ def _is_variable(op: Operation) -> bool:
 
 def _holds_state(op: Operation) -> bool:
     return _is_variable(op) or op.type in _MUTABLE_TABLE_OPS
+
+
+def _store_collections(graph: Graph) -> None:
+    """A MetaGraph can hold the variables, the operations and the tensors."""
+    for key, items in graph._items.items():
+        variables = [x._native for x in items if isinstance(x, Variable)]
+        graph._set_collection(
+            key, variables, [x.name for x in items if isinstance(x, Tensor | Operation)]
+        )
+
+
+def _fetch_collections(graph: Graph) -> None:
+    with _context.scoped("", ()):
+        for key, (variables, names) in graph._collections().items():
+            items = graph.get_collection_ref(key)
+            found = [Variable._wrap(x, graph) for x in variables]
+            known = set(items if all(isinstance(x, Hashable) for x in items) else ())
+            items += [x for x in [*found, *map(graph.as_graph_element, names)] if x not in known]
 
 
 class Saver:
@@ -70,6 +113,7 @@ class Saver:
             graph = next(iter(handles.values())).graph
         elif var_list is not None or not any(map(_holds_state, graph.get_operations())):
             raise ValueError("there are no variables to save")
+        self._graph = graph
         self._native = _native.Saver(
             graph,
             {key: handle._output for key, handle in handles.items()},
@@ -80,6 +124,7 @@ class Saver:
         """Writes a checkpoint and its MetaGraph at "save_path" or "save_path-step"."""
         step = sess.run(global_step) if isinstance(global_step, Operand) else global_step
         prefix = os.fspath(save_path)
+        _store_collections(self._graph)
         return self._native.save(sess._native, prefix, None if step is None else int(step))
 
     def restore(self, sess: Session, save_path: Path | None) -> None:
@@ -88,6 +133,7 @@ class Saver:
         self._native.restore(sess._native, os.fspath(save_path))
 
     def export_meta_graph(self, filename: Path, *, as_text: bool = False) -> None:
+        _store_collections(self._graph)
         self._native.export_meta_graph(os.fspath(filename), as_text)
 
 
@@ -108,10 +154,12 @@ def import_meta_graph(
     inputs = {key: tensor._output for key, tensor in (input_map or {}).items()}
     graph = get_default_graph()
     start = len(graph._operations())
+    _store_collections(graph)
     native = graph._import_meta_graph(path, import_scope or "", inputs)
+    _fetch_collections(graph)
     graph._imported += filter(_is_variable, graph.get_operations()[start:])
     if native is None:
         return None
     saver = object.__new__(Saver)
-    saver._native = native
+    saver._graph, saver._native = graph, native
     return saver

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from tfkiln import _context
 from tfkiln._function import Function
+from tfkiln.config import experimental
 
 __all__ = [
     "LogicalDevice",
     "PhysicalDevice",
+    "experimental",
     "functions_run_eagerly",
     "list_logical_devices",
     "list_physical_devices",
