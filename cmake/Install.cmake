@@ -10,7 +10,8 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/ DESTINATION lib FILES_MATCHING
 
 # The licences of what is linked in. cmake/bundle.py adds those of the shared libraries.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/licenses)
-foreach(package libboost1.74-dev libcli11-dev libeigen3-dev libkissfft-dev llvm-22-dev)
+foreach(package libboost1.74-dev libcli11-dev libeigen3-dev libflatbuffers-dev libkissfft-dev
+    llvm-22-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     configure_file(/usr/share/doc/${package}/copyright licenses/${package}.txt COPYONLY)
   endif()

@@ -17,3 +17,17 @@ function(kiln_ship target)
     COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/bundle.py
       $<TARGET_FILE:${target}> ${PROJECT_BINARY_DIR} --patchelf ${KILN_PATCHELF})
 endfunction()
+
+# kiln_isolate(<name> <library>)
+# Defines the target <name>: a copy of a library that carries a protobuf of its own.
+function(kiln_isolate name library)
+  set(copy ${PROJECT_BINARY_DIR}/lib/lib${name}.so.0)
+  add_custom_command(OUTPUT ${copy}
+    COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/bundle.py
+      ${library} ${PROJECT_BINARY_DIR} --patchelf ${KILN_PATCHELF} --isolate ${copy}
+    DEPENDS ${library})
+  add_custom_target(${name}-copy DEPENDS ${copy})
+  add_library(${name} SHARED IMPORTED GLOBAL)
+  set_target_properties(${name} PROPERTIES IMPORTED_LOCATION ${copy})
+  add_dependencies(${name} ${name}-copy)
+endfunction()

@@ -45,11 +45,21 @@ class Bundler:
             elif not SYSTEM.match(name) and not name.startswith(PREFIX):
                 output_of(self.patchelf, "--replace-needed", name, self.copy(name), file)
                 symbols |= exports_of(self.paths[name])
+        self.rename(file, symbols - kept, "kiln")
+
+    def rename(self, file: Path, symbols: set[str], prefix: str) -> None:
         with tempfile.NamedTemporaryFile("w") as names:
-            names.writelines(f"{symbol} kiln{symbol}\n" for symbol in sorted(symbols - kept))
+            names.writelines(f"{symbol} {prefix}{symbol}\n" for symbol in sorted(symbols))
             names.flush()
             if symbols:
                 output_of(self.patchelf, "--rename-dynamic-symbols", names.name, file)
+
+    def isolate(self, library: Path, copy: Path) -> None:
+        """Copies a library that has a protobuf inside, which must not meet any other."""
+        shutil.copyfile(library, copy)
+        output_of(self.patchelf, "--set-soname", copy.name, copy)
+        self.rename(copy, {each for each in exports_of(library) if "protobuf" in each}, "own")
+        self.copy_licence(library.resolve())
 
     def copy(self, name: str) -> str:
         """Copies a library and its licence unless that is done, and returns its new name."""
@@ -78,11 +88,16 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("build", type=Path, help="the copies go in its lib/ and licenses/")
     parser.add_argument("--patchelf", type=Path, required=True)
+    parser.add_argument("--isolate", type=Path, metavar="COPY", help="make a copy to link to")
     args = parser.parse_args()
     (args.build / "licenses").mkdir(exist_ok=True)
     with (args.build / "bundle.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        Bundler(args.build, args.patchelf, args.file).redirect(args.file)
+        bundler = Bundler(args.build, args.patchelf, args.file)
+        if args.isolate:
+            bundler.isolate(args.file, args.isolate)
+        else:
+            bundler.redirect(args.file)
 
 
 if __name__ == "__main__":

@@ -109,6 +109,8 @@ ENGINES = ["tensorflow", "xla", "tfkiln"]
 
 
 def measure(case: str, engine: str, folder: Path) -> None:
+    # TensorFlow imports JAX if it can, which would count towards its memory.
+    sys.modules["jax"] = None  # type: ignore[assignment]
     tf = importlib.import_module("tensorflow" if engine == "xla" else engine)
     loss, batch, weights, optimizer = CASES[case](tf, folder)
 

@@ -29,6 +29,10 @@ constexpr llvm::StringLiteral kPrepareFunction = "prepare";
 /// first ones. Zero if absent.
 constexpr llvm::StringLiteral kEntrySymbolsAttr = "exec.entry_symbols";
 
+/// On a return, if data decides some results' ranks: the rank of each. Such a
+/// result's type has sizes of one after its own.
+constexpr llvm::StringLiteral kRanksAttr = "exec.ranks";
+
 /// On a stage or a kernel: it runs on the GPU. On an op that gives memory, or
 /// reads a variable: the result is there.
 constexpr llvm::StringLiteral kGpuAttr = "exec.gpu";

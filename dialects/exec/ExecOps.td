@@ -311,7 +311,11 @@ def Exec_ReserveOp : Exec_Op<"reserve"> {
 
 def Exec_OutputOp : Exec_Op<"output"> {
   let summary = "Appends a tensor to the function's results";
-  let description = [{ `exec.output %b as tensor<4xf32>` }];
-  let arguments = (ins Exec_Buffer:$buffer, Exec_TensorTypeAttr:$tensorType);
+  let description = [{
+    `exec.output %b as tensor<4xf32>`. With a `rank`, the result has only that many
+    of the type's sizes, and the rest are one.
+  }];
+  let arguments = (ins Exec_Buffer:$buffer, Exec_TensorTypeAttr:$tensorType,
+                       OptionalAttr<Prim_DimsAttr>:$rank);
   let assemblyFormat = "$buffer `as` $tensorType attr-dict";
 }

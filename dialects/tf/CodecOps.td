@@ -55,11 +55,61 @@ def ParseSingleExampleOp : TF_ParseExample<"ParseSingleExample",
   "The features of one `Example` message",
   (ins StringList:$sparse_keys, StringList:$dense_keys), "num_sparse">;
 
-def DecodeImageOp : TF_Op<"DecodeImage", "Decodes a PNG, JPEG or BMP image",
-  (ins StringTensor:$contents, IntOr<0>:$channels),
-  (outs Of<"dtype", AnyTypeOf<[UI8, UI16, F32]>, "uint8">:$image)> {
-  let limits = "No GIF";
+// A feature list has one feature for each step of a sequence.
+class SequenceResults<string of, string count, string dense> {
+  dag parts = !dag(outs,
+    [ManyOrNone<Int64Tensor, count>, ListOf<of # "_sparse_types">,
+     ManyOrNone<Int64Tensor, count>, ListOf<dense>],
+    [of # "_sparse_indices", of # "_sparse_values", of # "_sparse_shapes",
+     of # "_dense_values"]);
 }
+defvar Context = SequenceResults<"context", "Ncontext_sparse", "Tcontext_dense">.parts;
+defvar FeatureLists =
+  SequenceResults<"feature_list", "Nfeature_list_sparse", "feature_list_dense_types">.parts;
+defvar SequenceShapes = (ins OptionalAttr<ShapeList>:$context_dense_shapes,
+                             OptionalAttr<ShapeList>:$feature_list_dense_shapes);
+
+def ParseSequenceExampleV2Op : TF_Op<"ParseSequenceExampleV2",
+  "The context and the feature lists of one `SequenceExample` or a vector of them",
+  !con((ins StringTensor:$serialized, StringTensor:$debug_name,
+            StringTensor:$context_sparse_keys, StringTensor:$context_dense_keys,
+            StringTensor:$context_ragged_keys, StringTensor:$feature_list_sparse_keys,
+            StringTensor:$feature_list_dense_keys, StringTensor:$feature_list_ragged_keys,
+            BoolTensor:$feature_list_dense_missing_assumed_empty,
+            ListOf<"Tcontext_dense">:$context_dense_defaults), SequenceShapes),
+  !con(Context,
+       (outs ListOf<"context_ragged_value_types">:$context_ragged_values,
+             ListOf<"context_ragged_split_types">:$context_ragged_row_splits),
+       FeatureLists,
+       (outs ManyOrNone<Int64Tensor, "Nfeature_list_dense">:$feature_list_dense_lengths,
+             ListOf<"feature_list_ragged_value_types">:$feature_list_ragged_values,
+             ListOf<"feature_list_ragged_split_types">:$feature_list_ragged_outer_splits,
+             ListOf<"feature_list_ragged_split_types">:$feature_list_ragged_inner_splits)),
+  [Stateless, AttrSizedResultSegments]>;
+def ParseSingleSequenceExampleOp : TF_Op<"ParseSingleSequenceExample",
+  "The context and the feature lists of one `SequenceExample`",
+  !con((ins StringTensor:$serialized, StringTensor:$feature_list_dense_missing_assumed_empty,
+            ManyOrNone<StringTensor, "Ncontext_sparse">:$context_sparse_keys,
+            ManyOrNone<StringTensor, "Ncontext_dense">:$context_dense_keys,
+            ManyOrNone<StringTensor, "Nfeature_list_sparse">:$feature_list_sparse_keys,
+            ManyOrNone<StringTensor, "Nfeature_list_dense">:$feature_list_dense_keys,
+            ListOf<"Tcontext_dense">:$context_dense_defaults, StringTensor:$debug_name),
+       SequenceShapes),
+  !con(Context, FeatureLists),
+  [Stateless, AttrSizedOperandSegments, AttrSizedResultSegments]>;
+
+def DecodeWavOp : TF_Op<"DecodeWav", "The samples of a 16-bit PCM WAV file, in [-1, 1)",
+  (ins StringTensor:$contents, IntOr<-1>:$desired_channels, IntOr<-1>:$desired_samples),
+  (outs FloatTensor:$audio, Int32Tensor:$sample_rate)>;
+def EncodeWavOp : TF_Op<"EncodeWav", "The reverse of `DecodeWav`",
+  (ins FloatTensor:$audio, Int32Tensor:$sample_rate), (outs StringTensor:$contents)>;
+
+def DecodeImageOp : TF_Op<"DecodeImage",
+  "Decodes a PNG, JPEG, BMP or GIF image; a GIF's frames have an axis of their own",
+  (ins StringTensor:$contents, IntOr<0>:$channels, Flag<"true">:$expand_animations),
+  (outs Of<"dtype", AnyTypeOf<[UI8, UI16, F32]>, "uint8">:$image)>;
+def DecodeGifOp : TF_Op<"DecodeGif", "Decodes the frames of a GIF image",
+  (ins StringTensor:$contents), (outs UInt8Tensor:$image)>;
 def DecodePngOp : TF_Op<"DecodePng", "Decodes a PNG image",
   (ins StringTensor:$contents, IntOr<0>:$channels),
   (outs Of<"dtype", AnyTypeOf<[UI8, UI16]>, "uint8">:$image)>;
@@ -79,14 +129,5 @@ def EncodeJpegOp : TF_Op<"EncodeJpeg", "Encodes an image as JPEG",
        Flag<"true">:$chroma_downsampling, DensityUnit:$density_unit,
        IntOr<300>:$x_density, IntOr<300>:$y_density, StringOr<"">:$xmp_metadata),
   (outs StringTensor:$contents)>;
-
-defvar Logits = Of<"T", AnyTypeOf<[F32, F64]>, "float32">;
-
-def CTCGreedyDecoderOp : TF_Op<"CTCGreedyDecoder",
-  "The likeliest class at each step, without blanks",
-  (ins Logits:$inputs, Int32Tensor:$sequence_length, Flag<>:$merge_repeated,
-       IntOr<-1>:$blank_index),
-  (outs Int64Tensor:$decoded_indices, Int64Tensor:$decoded_values,
-        Int64Tensor:$decoded_shape, Logits:$log_probability)>;
 
 def : HostCalls<>;

@@ -32,9 +32,7 @@ def StatefulPartitionedCallOp : TF_Call<"StatefulPartitionedCall",
 
 class TF_While<string name> : TF_Op<name, "Applies `body` while `cond` holds",
   (ins ListOf<"T">:$input, FlatSymbolRefAttr:$cond, FlatSymbolRefAttr:$body),
-  (outs ListOf<"T">:$output), []> {
-  let limits = "A value keeps its rank from trip to trip";
-}
+  (outs ListOf<"T">:$output), []>;
 
 def WhileOp : TF_While<"While">;
 def StatelessWhileOp : TF_While<"StatelessWhile">, PlainForm<"While">;
@@ -42,9 +40,7 @@ def StatelessWhileOp : TF_While<"StatelessWhile">, PlainForm<"While">;
 class TF_If<string name> : TF_Op<name, "Calls one of two functions",
   (ins Of<"Tcond">:$cond, ListOf<"Tin">:$input, FlatSymbolRefAttr:$then_branch,
        FlatSymbolRefAttr:$else_branch),
-  (outs ListOf<"Tout">:$output), []> {
-  let limits = "Each result has the same rank in every branch";
-}
+  (outs ListOf<"Tout">:$output), []>;
 
 def IfOp : TF_If<"If">;
 def StatelessIfOp : TF_If<"StatelessIf">, PlainForm<"If">;
@@ -53,9 +49,7 @@ class TF_Case<string name> : TF_Op<name,
   "Calls the function at an index, or the last if there is none there",
   (ins Int32Tensor:$branch_index, ListOf<"Tin">:$input,
        FlatSymbolRefArrayAttr:$branches),
-  (outs ListOf<"Tout">:$output), []> {
-  let limits = "Each result has the same rank in every branch";
-}
+  (outs ListOf<"Tout">:$output), []>;
 
 def CaseOp : TF_Case<"Case">;
 def StatelessCaseOp : TF_Case<"StatelessCase">, PlainForm<"Case">;

@@ -10,6 +10,7 @@ class Fact_Anonymous;
 class Fact_Array;
 class Fact_Blocks;
 class Fact_Dataflow;
+class Fact_DenseTable;
 class Fact_Distinct;
 class Fact_EditsTable;
 class Fact_FillsTable;

@@ -48,3 +48,12 @@ def MirrorPadOp : TF_Op<"MirrorPad", "Pads with a reflection",
 def MirrorPadGradOp : TF_Op<"MirrorPadGrad", "The gradient of `MirrorPad`",
   (ins NumberT:$input, Tpaddings:$paddings, MirrorMode:$mode),
   (outs NumberT:$output)>;
+
+class TF_DataFormat<string name, string brief> : TF_Op<name, brief,
+  (ins IndexOf<"T">:$x, StringOr<"NHWC">:$src_format, StringOr<"NCHW">:$dst_format),
+  (outs IndexOf<"T">:$y)>;
+
+def DataFormatDimMapOp : TF_DataFormat<"DataFormatDimMap",
+  "Axes of one data format, as those of another">;
+def DataFormatVecPermuteOp : TF_DataFormat<"DataFormatVecPermute",
+  "A row for each axis, or each spatial axis, in the order of another data format">;

@@ -39,4 +39,12 @@ def MatrixSolveLsOp : TF_Op<"MatrixSolveLs", "Solves least-squares problems",
        Flag<"true">:$fast),
   (outs InexactT:$output)>, Fact_RejectsMatrices;
 
+def TridiagonalSolveOp : TF_Op<"TridiagonalSolve",
+  "Solves equations whose rows are the upper, main and lower diagonals",
+  (ins InexactT:$diagonals, InexactT:$rhs, Flag<"true">:$partial_pivoting,
+       Flag<>:$perturb_singular),
+  (outs InexactT:$output)> {
+  let limits = "No `perturb_singular`";
+}
+
 def : HostCalls<>;

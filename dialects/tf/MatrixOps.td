@@ -24,3 +24,8 @@ def EinsumOp : TF_Op<"Einsum", "A sum of products, in Einstein's notation",
 
 def CrossOp : TF_Op<"Cross", "The cross product along the last axis",
   (ins RealT:$a, RealT:$b), (outs RealT:$product)>;
+
+def TridiagonalMatMulOp : TF_Op<"TridiagonalMatMul",
+  "The product of a tridiagonal matrix and another",
+  (ins InexactT:$superdiag, InexactT:$maindiag, InexactT:$subdiag, InexactT:$rhs),
+  (outs InexactT:$output)>;

@@ -69,6 +69,8 @@ enum class Fact {
   Blocks,
   /// It is part of a TensorFlow 1 loop or branch.
   Dataflow,
+  /// The table that it makes is exported and imported as matrices of buckets.
+  DenseTable,
   /// Two such nodes differ even if all their attributes are equal.
   Distinct,
   /// It adds or removes some of a table's entries.

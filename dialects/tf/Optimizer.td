@@ -7,7 +7,9 @@ class OptimizerInputs<Of variable, list<string> variables, list<string> tensors,
   dag value = !con(
     !dag(ins, !listsplat(variable, !size(variables)), variables),
     !dag(ins, !foreach(name, tensors,
-                       !if(!eq(name, "indices"), Of<"Tindices", Indices>, NumberT)),
+                       !cond(!eq(name, "indices"): Of<"Tindices", Indices>,
+                             !eq(name, "global_step"): Int64Tensor,
+                             true: NumberT)),
          tensors),
     (ins Flag<>:$use_locking), attributes);
 }
@@ -31,3 +33,5 @@ multiclass TF_Optimizer<string brief, list<string> variables,
 
 defvar Nesterov = (ins Flag<>:$use_nesterov);
 defvar UpdateSlots = (ins Flag<"true">:$update_slots);
+defvar FtrlAttributes = (ins Flag<>:$multiply_linear_by_lr);
+defvar DualAverages = ["var", "gradient_accumulator", "gradient_squared_accumulator"];

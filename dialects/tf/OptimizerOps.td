@@ -34,11 +34,22 @@ defm ApplyAdamWithAmsgrad : TF_ResourceOptimizer<"A step of AMSGrad",
 defm ApplyAdaMax : TF_Optimizer<"A step of AdaMax", ["var", "m", "v"],
   ["beta1_power", "lr", "beta1", "beta2", "epsilon", "grad"]>;
 
-defvar FtrlAttributes = (ins Flag<>:$multiply_linear_by_lr);
-
 defm ApplyFtrl : TF_Optimizer<"A step of FTRL-Proximal",
   ["var", "accum", "linear"], ["grad", "lr", "l1", "l2", "lr_power"],
   FtrlAttributes>;
 defm ApplyFtrlV2 : TF_Optimizer<"A step of FTRL-Proximal, with shrinkage",
   ["var", "accum", "linear"],
   ["grad", "lr", "l1", "l2", "l2_shrinkage", "lr_power"], FtrlAttributes>;
+
+defm ApplyProximalGradientDescent : TF_Optimizer<
+  "A step of gradient descent, with L1 and L2 penalties",
+  ["var"], ["alpha", "l1", "l2", "delta"]>;
+defm ApplyProximalAdagrad : TF_Optimizer<"A step of Adagrad, with L1 and L2 penalties",
+  ["var", "accum"], ["lr", "l1", "l2", "grad"]>;
+defm ApplyAdagradDA : TF_Optimizer<"A step of Adagrad with dual averaging",
+  DualAverages, ["grad", "lr", "l1", "l2", "global_step"]>;
+
+defm ApplyAddSign : TF_Optimizer<"A step of AddSign",
+  ["var", "m"], ["lr", "alpha", "sign_decay", "beta", "grad"]>;
+defm ApplyPowerSign : TF_Optimizer<"A step of PowerSign",
+  ["var", "m"], ["lr", "logbase", "sign_decay", "beta", "grad"]>;

@@ -27,3 +27,22 @@ def RaggedTensorToTensorOp : TF_Op<"RaggedTensorToTensor",
        Many<IndexOf<"Tindex">, "num_row_partition_tensors">:$row_partition_tensors,
        StringList:$row_partition_types),
   (outs AnyT:$result)>;
+
+def RaggedTensorToVariantOp : TF_Op<"RaggedTensorToVariant",
+  "The tensor as one variant, or as a vector with one for each row",
+  (ins ManyOrNone<Tsplits, "RAGGED_RANK">:$rt_nested_splits,
+       Of<"Tvalues">:$rt_dense_values, BoolAttr:$batched_input),
+  (outs VariantTensor:$encoded_ragged)>;
+
+def RaggedTensorFromVariantOp : TF_Op<"RaggedTensorFromVariant",
+  "The reverse of `RaggedTensorToVariant`",
+  (ins VariantTensor:$encoded_ragged, I64Attr:$input_ragged_rank),
+  (outs ManyOrNone<Tsplits, "output_ragged_rank">:$output_nested_splits,
+        Of<"Tvalues">:$output_dense_values)> {
+  let limits = "A scalar or a vector of variants";
+}
+
+def RaggedBincountOp : TF_Op<"RaggedBincount", "`Bincount` of each row",
+  (ins Int64Tensor:$splits, Tidx:$values, Tidx:$size, RealT:$weights,
+       Flag<>:$binary_output),
+  (outs RealT:$output)>;

@@ -46,6 +46,24 @@ def SparseSegmentMeanWithNumSegmentsOp : TF_SparseSegment<"MeanWithNumSegments",
 def SparseSegmentSqrtNWithNumSegmentsOp : TF_SparseSegment<"SqrtNWithNumSegments",
   "sum over sqrt(count)", FloatT, (ins NumSegments:$num_segments)>;
 
+foreach of = ["SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN"] in {
+  defvar inputs = (ins FloatT:$grad, Tidx:$indices,
+                       IndexOf<"Tsegmentids">:$segment_ids);
+  def of#GradOp : TF_Op<of # "Grad", "The gradient of `" # of # "`",
+    !con(inputs, (ins Int32Tensor:$output_dim0)), (outs FloatT:$output)>;
+  def of#GradV2Op : TF_Op<of # "GradV2",
+    "The gradient of `" # of # "`, for just the rows that it read",
+    !con(inputs, (ins Int32Tensor:$dense_output_dim0)),
+    (outs FloatT:$output, Tidx:$sorted_unique_indices)>;
+}
+
+def UnsortedSegmentJoinOp : TF_Op<"UnsortedSegmentJoin",
+  "Joins the strings of the rows with each id",
+  (ins StringTensor:$inputs, IndexOf<"Tindices">:$segment_ids,
+       NumSegments:$num_segments, StringOr<"">:$separator),
+  (outs StringTensor:$output)>;
+def : HostCalls<[UnsortedSegmentJoinOp]>;
+
 def BincountOp : TF_Op<"Bincount", "The count or total weight of each value",
   (ins Int32Tensor:$arr, Int32Tensor:$size, RealT:$weights), (outs RealT:$bins)>;
 def DenseBincountOp : TF_Op<"DenseBincount", "`Bincount` of each row",

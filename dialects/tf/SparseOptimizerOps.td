@@ -23,3 +23,18 @@ defm SparseApplyRMSProp : TF_Optimizer<"`ApplyRMSProp`, on some rows",
 defm SparseApplyCenteredRMSProp : TF_Optimizer<
   "`ApplyCenteredRMSProp`, on some rows", ["var", "mg", "ms", "mom"],
   RMSPropTensors>;
+
+defm SparseApplyFtrl : TF_Optimizer<"`ApplyFtrl`, on some rows",
+  ["var", "accum", "linear"], ["grad", "indices", "lr", "l1", "l2", "lr_power"],
+  FtrlAttributes>;
+defm SparseApplyFtrlV2 : TF_Optimizer<"`ApplyFtrlV2`, on some rows",
+  ["var", "accum", "linear"],
+  ["grad", "indices", "lr", "l1", "l2", "l2_shrinkage", "lr_power"], FtrlAttributes>;
+
+defm SparseApplyProximalGradientDescent : TF_Optimizer<
+  "`ApplyProximalGradientDescent`, on some rows",
+  ["var"], ["alpha", "l1", "l2", "grad", "indices"]>;
+defm SparseApplyProximalAdagrad : TF_Optimizer<"`ApplyProximalAdagrad`, on some rows",
+  ["var", "accum"], ["lr", "l1", "l2", "grad", "indices"]>;
+defm SparseApplyAdagradDA : TF_Optimizer<"`ApplyAdagradDA`, on some rows",
+  DualAverages, ["grad", "indices", "lr", "l1", "l2", "global_step"]>;

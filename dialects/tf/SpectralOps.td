@@ -33,4 +33,10 @@ def AudioSpectrogramOp : TF_Op<"AudioSpectrogram",
        Flag<>:$magnitude_squared),
   (outs FloatTensor:$spectrogram)>;
 
+def MfccOp : TF_Op<"Mfcc", "The mel-frequency cepstrum of a squared `AudioSpectrogram`",
+  (ins FloatTensor:$spectrogram, Int32Tensor:$sample_rate,
+       FloatOr<"4000.0f">:$upper_frequency_limit, FloatOr<"20.0f">:$lower_frequency_limit,
+       IntOr<40>:$filterbank_channel_count, IntOr<13>:$dct_coefficient_count),
+  (outs FloatTensor:$output)>;
+
 def : HostCalls<>;

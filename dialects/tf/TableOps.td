@@ -26,6 +26,27 @@ def AnonymousMutableHashTableOfTensorsOp
   "A new `MutableHashTableOfTensorsV2` each time", ResourceTensor, TableRow>,
   Fact_Anonymous, Fact_MutableTable, PlainForm<"MutableHashTableOfTensors">;
 
+class TF_DenseTable<string name, string brief, Of handle, dag keys, dag more>
+  : TF_NewTable<name, brief, handle,
+      !con(keys, more, TableRow,
+           (ins IntOr<131072>:$initial_num_buckets, FloatOr<"0.8f">:$max_load_factor))>,
+  Fact_MutableTable, Fact_DenseTable {
+  let limits = "Keys are scalars";
+}
+
+defvar EmptyKey = (ins Of<"key_dtype">:$empty_key);
+defvar ReservedKeys = !con(EmptyKey, (ins Of<"key_dtype">:$deleted_key));
+
+def MutableDenseHashTableOp : TF_DenseTable<"MutableDenseHashTable",
+  "A table that can change, and is saved as its buckets", StringTensor, EmptyKey, TableName>,
+  NamedTable<"MutableDenseHashTable">;
+def MutableDenseHashTableV2Op : TF_DenseTable<"MutableDenseHashTableV2",
+  "A table that can change, and is saved as its buckets", ResourceTensor, ReservedKeys,
+  TableName>, NamedTable<"MutableDenseHashTable">;
+def AnonymousMutableDenseHashTableOp : TF_DenseTable<"AnonymousMutableDenseHashTable",
+  "A new `MutableDenseHashTableV2` each time", ResourceTensor, ReservedKeys, (ins)>,
+  Fact_Anonymous, PlainForm<"MutableDenseHashTable">;
+
 class TF_TableUse<string name, string brief, Of handle, dag more,
                   dag outputs = (outs)>
   : TF_Op<name, brief, !con((ins handle:$table_handle), more), outputs, []>,

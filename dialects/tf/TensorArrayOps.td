@@ -74,3 +74,31 @@ def StackPopV2Op : TF_ArrayOp<"StackPopV2", "Pops a tensor",
   (ins), (outs StackItem:$elem)>;
 
 def StackCloseV2Op : TF_ArrayOp<"StackCloseV2", "Ends a stack's life", (ins), (outs)>;
+
+// Older forms, whose handles are strings. Each has the inputs, attributes and first
+// outputs of the op that replaces it.
+
+class TF_OlderArrayOp<string name, TF_Op newer, dag inputs, dag outputs>
+    : TF_Op<name, "`" # newer.opName # "`, with an older handle", inputs, outputs, []>,
+  Fact_Array, ResourceForm<newer.opName>;
+
+class TF_OlderUse<string name, TF_Op newer> : TF_OlderArrayOp<name, newer,
+  !setdagarg(newer.arguments, 0, StringTensor), newer.results>;
+
+foreach v = ["", "V2"] in {
+  def TensorArray#v#Op : TF_OlderArrayOp<"TensorArray" # v, TensorArrayV3Op,
+    (ins Int32Tensor:$size, TypeAttr:$dtype, OptionalAttr<ShapeAttr>:$element_shape,
+         Flag<>:$dynamic_size, Flag<"true">:$clear_after_read),
+    (outs StringTensor:$handle)>;
+  def TensorArrayGrad#v#Op : TF_OlderArrayOp<"TensorArrayGrad" # v, TensorArrayGradV3Op,
+    (ins StringTensor:$handle, Flow:$flow_in, StrAttr:$source),
+    (outs StringTensor:$grad_handle)>;
+  foreach use = ["Write", "Read", "Scatter", "Gather", "Split", "Concat", "Size", "Close"] in
+    def TensorArray#use#v#Op
+      : TF_OlderUse<"TensorArray" # use # v, !cast<TF_Op>("TensorArray" # use # "V3Op")>;
+}
+
+def StackOp : TF_OlderArrayOp<"Stack", StackV2Op, (ins TypeAttr:$elem_type),
+  (outs StringTensor:$handle)>;
+foreach use = ["Push", "Pop", "Close"] in
+  def Stack#use#Op : TF_OlderUse<"Stack" # use, !cast<TF_Op>("Stack" # use # "V2Op")>;

@@ -118,6 +118,31 @@ def Dilation2DOp : TF_Op<"Dilation2D",
        Padding:$padding),
   (outs RealT:$output)>;
 
+foreach of = ["Input", "Filter"] in
+  def Dilation2DBackprop#of#Op : TF_Op<"Dilation2DBackprop" # of,
+    "The gradient of `Dilation2D` for its " # !tolower(of),
+    (ins RealT:$input, RealT:$filter, RealT:$out_backprop, IntList:$strides,
+         IntList:$rates, Padding:$padding),
+    !dag(outs, [RealT], [!if(!eq(of, "Input"), "in_backprop", "filter_backprop")])>;
+
+defvar Bounds = (ins Int64Tensor:$row_pooling_sequence, Int64Tensor:$col_pooling_sequence,
+                     Flag<>:$overlapping);
+
+foreach of = ["Avg", "Max"] in {
+  def Fractional#of#PoolOp : TF_Op<"Fractional" # of # "Pool",
+    "`" # of # "Pool`, over windows of random sizes",
+    (ins RealT:$value, FloatList:$pooling_ratio, Flag<>:$pseudo_random, Flag<>:$overlapping,
+         Flag<>:$deterministic, IntOr<0>:$seed, IntOr<0>:$seed2),
+    (outs RealT:$output, Int64Tensor:$row_pooling_sequence,
+          Int64Tensor:$col_pooling_sequence), []>, Fact_Random;
+  def Fractional#of#PoolGradOp : TF_Op<"Fractional" # of # "PoolGrad",
+    "The gradient of `Fractional" # of # "Pool`",
+    !con(!if(!eq(of, "Avg"), (ins Int64Tensor:$orig_input_tensor_shape),
+             (ins RealT:$orig_input, RealT:$orig_output)),
+         (ins RealT:$out_backprop), Bounds),
+    (outs RealT:$output)>;
+}
+
 def ExtractImagePatchesOp : TF_Op<"ExtractImagePatches",
   "Each 2-D window, laid out along the channels",
   (ins AnyT:$images, IntList:$ksizes, IntList:$strides, IntList:$rates,

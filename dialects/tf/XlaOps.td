@@ -27,3 +27,10 @@ def XlaShardingOp : TF_Op<"XlaSharding", "Its input",
 
 def XlaOptimizationBarrierOp : TF_Op<"XlaOptimizationBarrier", "Its inputs",
   (ins ListOf<"T">:$input), (outs ListOf<"T">:$output)>;
+
+def XlaCallModuleOp : TF_Op<"XlaCallModule", "Runs StableHLO, as JAX exports it",
+  (ins ListOf<"Tin">:$args, I64Attr:$version, StrAttr:$module, ShapeList:$Sout,
+       OptionalAttr<StringList>:$platforms),
+  (outs ListOf<"Tout">:$output)> {
+  let limits = "See [JAX](jax.md)";
+}

@@ -94,11 +94,12 @@ TensorSpec GraphModel::describe(Port port) const {
 
 Signature GraphModel::evidentSignature() const {
   Signature evident;
-  for (Port port : findPlaceholders(graph))
+  Interface likely = guessInterface(graph, meta);
+  for (Port port : likely.inputs)
     if (TensorSpec input = describe(port); input.dtype)
       evident.inputs.specs.push_back(std::move(input));
-  evident.outputs.specs = describeTensors(graph, findEvidentOutputs(graph),
-                                          definition.versions().producer());
+  evident.outputs.specs =
+      describeTensors(graph, likely.outputs, definition.versions().producer());
   return evident;
 }
 
@@ -241,9 +242,12 @@ std::vector<Initializer> GraphModel::initializers() const {
     return port && graph.node(port->node).op() == "NoOp" &&
            graph.node(port->node).input().empty();
   };
-  if (std::optional<std::string> name = findInitOp(*meta);
-      name && !isEmpty(*name))
+  std::optional<std::string> name = findInitOp(*meta);
+  if (name && !isEmpty(*name))
     steps.push_back({*name, assetFeeds()});
+  if (!name)
+    for (const std::string &filler : namesIn(*meta, "table_initializer"))
+      steps.push_back({filler, assetFeeds()});
   return steps;
 }
 

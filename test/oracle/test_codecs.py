@@ -9,7 +9,6 @@ import pytest
 import tensorflow as tf
 
 from harness import dtypes
-from harness.compare import SUMMED
 from harness.draw import Const
 from harness.references import raw_op
 from harness.strings import ASCII, MALFORMED, array_of, small_shape, strings, text
@@ -216,13 +215,50 @@ def test_encode_jpeg(draw, check):
     )
 
 
-def test_ctc_greedy_decoder(draw, check):
-    steps, batch, classes = draw.integers(3, 1, 6)
-    check.op(
-        "CTCGreedyDecoder",
-        SUMMED,
-        inputs=draw.tensor(draw.dtype("CTCGreedyDecoder"), [steps, batch, classes]),
-        sequence_length=draw.tensor("int32", [batch], within=(0, steps)),
-        merge_repeated=draw.chance(),
-        blank_index=draw.integer(-classes, classes - 1),
-    )
+@pytest.mark.draws(2)
+@pytest.mark.parametrize("op", ["ParseSequenceExampleV2", "ParseSingleSequenceExample"])
+def test_parse_sequence_example(op, draw, check):
+    types = {key: draw.choice(FEATURE_TYPES) for key in "abcxyz"}
+
+    def steps(key):
+        counts = [2 if key == "y" else draw.integer(0, 3) for _ in range(draw.integer(0, 3))]
+        return tf.train.FeatureList(feature=[feature(draw, types[key], n) for n in counts])
+
+    def example():
+        context = {key: feature(draw, types[key], 2) for key in "abc" if draw.chance(0.8)}
+        lists = {key: steps(key) for key in "xyz" if draw.chance(0.8)}
+        return tf.train.SequenceExample(
+            context={"feature": context}, feature_lists={"feature_list": lists}
+        ).SerializeToString()
+
+    arguments = {
+        "context_sparse_keys": ["a"],
+        "context_sparse_types": [types["a"]],
+        "context_dense_keys": ["b"],
+        "context_dense_shapes": [[2]],
+        "context_dense_defaults": [feature_default(draw, types["b"], [2])],
+        "feature_list_sparse_keys": ["x"],
+        "feature_list_sparse_types": [types["x"]],
+        "feature_list_dense_keys": ["y"],
+        "feature_list_dense_types": [types["y"]],
+        "feature_list_dense_shapes": [[1, 2]],
+        "feature_list_dense_missing_assumed_empty": ["y"],
+        "serialized": exactly(example()),
+        "debug_name": "",
+    }
+    if op == "ParseSequenceExampleV2":
+        arguments |= {
+            "serialized": exactly([example() for _ in range(draw.integer(1, 3))]),
+            "debug_name": [],
+            "Ncontext_sparse": 1,
+            "Nfeature_list_sparse": 1,
+            "Nfeature_list_dense": 1,
+            "feature_list_dense_missing_assumed_empty": [True],
+            "context_ragged_keys": ["c"],
+            "context_ragged_value_types": [types["c"]],
+            "context_ragged_split_types": [tf.int32],
+            "feature_list_ragged_keys": ["z"],
+            "feature_list_ragged_value_types": [types["z"]],
+            "feature_list_ragged_split_types": [tf.int64],
+        }
+    check.op(op, **arguments)

@@ -169,3 +169,27 @@ def test_spectrogram(draw, check):
         stride=draw.integer(1, 50),
         magnitude_squared=draw.chance(),
     )
+
+
+@pytest.mark.draws(2)
+def test_tridiagonal_solve(draw, check):
+    dtype, size, pivots = draw.dtype("TridiagonalSolve"), draw.integer(1, 9), draw.chance()
+    batch = draw.integers(draw.integer(0, 2), 1, 3)
+    diagonals = draw.tensor(dtype, [*batch, 3, size], within=(-1, 1))
+    diagonals[..., 1, :] += 3
+    rhs = draw.tensor(dtype, [*batch, size, draw.integer(1, 3)])
+    check.op("TridiagonalSolve", COMPOUNDED, diagonals=diagonals, rhs=rhs, partial_pivoting=pivots)
+
+
+@pytest.mark.draws(1 / 3)
+def test_tridiagonal_solve_pivots(draw, check):
+    diagonals = np.float32([[2, 1, 3, 0], [0, 1, 0, 2], [0, 4, 5, 1]])
+    check.op("TridiagonalSolve", COMPOUNDED, diagonals=diagonals, rhs=draw.tensor(shape=[4, 2]))
+
+
+def test_tridiagonal_mat_mul(draw, check):
+    batch, size = draw.integers(draw.integer(0, 2), 1, 3), draw.integer(1, 9)
+    diagonals = {
+        name: draw.tensor(shape=[*batch, 1, size]) for name in ("superdiag", "maindiag", "subdiag")
+    }
+    check.op("TridiagonalMatMul", COMPOUNDED, rhs=draw.tensor(shape=[*batch, size, 3]), **diagonals)

@@ -19,6 +19,19 @@ FUNCTIONS = {
     "BesselI1": ((-40, 40), None),
     "BesselI0e": ((-40, 40), None),
     "BesselI1e": ((-40, 40), None),
+    "BesselJ0": ((-40, 40), 1.0),
+    "BesselJ1": ((-40, 40), 1.0),
+    "BesselY0": ((-1, 40), 1.0),
+    "BesselY1": ((-1, 40), 1.0),
+    "BesselK0": ((-1, 40), None),
+    "BesselK1": ((-1, 40), None),
+    "BesselK0e": ((-1, 40), None),
+    "BesselK1e": ((-1, 40), None),
+    "Dawsn": ((-20, 20), None),
+    "Expint": ((-1, 60), 1.0),
+    "FresnelCos": ((-9, 9), None),
+    "FresnelSin": ((-9, 9), None),
+    "Spence": ((-1, 9), 1.0),
 }
 GRADIENTS = ["InvGrad", "ReciprocalGrad", "RsqrtGrad", "SigmoidGrad", "SqrtGrad", "TanhGrad"]
 SERIES = Tolerance(256, 2)

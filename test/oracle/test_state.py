@@ -107,6 +107,14 @@ OPTIMIZERS = [
     "SparseApplyAdadelta", "ResourceSparseApplyAdadelta",
     "SparseApplyRMSProp", "ResourceSparseApplyRMSProp",
     "SparseApplyCenteredRMSProp", "ResourceSparseApplyCenteredRMSProp",
+    "SparseApplyFtrl", "ResourceSparseApplyFtrl", "SparseApplyFtrlV2", "ResourceSparseApplyFtrlV2",
+    "ApplyAddSign", "ResourceApplyAddSign", "ApplyPowerSign", "ResourceApplyPowerSign",
+    "ApplyAdagradDA", "ResourceApplyAdagradDA",
+    "SparseApplyAdagradDA", "ResourceSparseApplyAdagradDA",
+    "ApplyProximalAdagrad", "ResourceApplyProximalAdagrad",
+    "SparseApplyProximalAdagrad", "ResourceSparseApplyProximalAdagrad",
+    "ApplyProximalGradientDescent", "ResourceApplyProximalGradientDescent",
+    "SparseApplyProximalGradientDescent", "ResourceSparseApplyProximalGradientDescent",
 ]
 # fmt: on
 
@@ -167,6 +175,8 @@ def test_optimizer(op, draw, check):
             return indices
         if name in ("grad", "delta"):
             return draw.tensor(dtype, [indices.size, *shape[1:]] if sparse else shape)
+        if name == "global_step":
+            return np.array(draw.integer(1, 3), np.int64)
         if name == "lr_power":
             return np.array(draw.choice([-0.5, -0.7]), dtype)
         return draw.tensor(dtype, [], within=(0.1, 0.9))

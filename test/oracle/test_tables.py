@@ -129,3 +129,42 @@ def test_text_file(version, draw, check, tmp_path):
             return inspect(table, version, keys, tf.constant(-1, tf.int64))
 
     check.v1_graph(use, array_of(lambda: draw.choice([*lines, *"abcdef"]), [9]))
+
+
+def dense_table(kind, row=()):
+    empty, deleted = keys_of(kind[0], [-1, -2])
+    default = tf.zeros(row, kind[1])
+    return tf.lookup.experimental.DenseHashTable(
+        *map(tf.as_dtype, kind), default, empty, deleted, initial_num_buckets=4
+    )
+
+
+@pytest.mark.draws(2)
+def test_dense_table(draw, check):
+    kind, row = draw.choice([KINDS[0], KINDS[3]]), draw.choice([(), (2,)])
+
+    def use(keys, values, wanted):
+        table = dense_table(kind, row)
+        with tf.control_dependencies([table.insert(keys, values)]):
+            removed = table.remove(keys[:1])
+        with tf.control_dependencies([removed]):
+            return table.lookup(wanted), table.size()
+
+    check.v1_graph(use, *entries(draw, kind, row), keys_of(kind[0], draw.integers(5, 0, 9)))
+
+
+@pytest.mark.parametrize("kind", [KINDS[0], KINDS[3]], ids=str)
+def test_dense_table_is_exported_as_tensorflow_probes(kind, draw, check):
+    """With one key, its bucket does not depend on the order of insertion."""
+
+    def export(keys, values):
+        table = dense_table(kind)
+        with tf.control_dependencies([table.insert(keys[:1], values[:1])]):
+            return table.export()
+
+    check.v1_graph(export, *entries(draw, kind))
+
+
+@pytest.mark.draws(1 / 3)
+def test_dense_table_refuses_its_empty_key(draw, check):
+    check.v1_graph(lambda key: dense_table(KINDS[3]).lookup(key), np.int64([-1]), invalid=True)

@@ -261,3 +261,35 @@ def test_max_pool_of_what_is_not_finite(window, draw, check):
     x = values[draw.tensor(np.int32, [2, 9, 9, 4], within=(0, 6))].astype(np.float32)
     padding = "SAME" if window[1] > 1 else "VALID"
     check.op("MaxPool", input=x, ksize=window, strides=window, padding=padding)
+
+
+@pytest.mark.parametrize("op", ["Dilation2DBackpropInput", "Dilation2DBackpropFilter"])
+def test_dilation_gradient(op, draw, check):
+    x, taps = draw.tensor(shape=[2, 7, 8, 3]), draw.tensor(shape=[*draw.integers(2, 1, 3), 3])
+    strides, rates = ([1, *draw.integers(2, 1, 2), 1] for _ in range(2))
+    window = {"strides": strides, "rates": rates, "padding": draw.choice(["SAME", "VALID"])}
+    dy = draw.tensor(shape=tf.raw_ops.Dilation2D(input=x, filter=taps, **window).shape)
+    check.op(op, SUMMED, input=x, filter=taps, out_backprop=dy, **window)
+
+
+@pytest.mark.draws(2)
+@pytest.mark.parametrize("op", ["FractionalAvgPool", "FractionalMaxPool"])
+def test_fractional_pool(op, draw, check):
+    options = {
+        "pooling_ratio": [1, draw.choice([1, 1.4, 2.7]), draw.choice([1.1, 2]), 1],
+        "pseudo_random": draw.chance(),
+        "overlapping": draw.chance(),
+        "deterministic": True,
+        "seed": draw.integer(1, 99),
+        "seed2": draw.integer(0, 99),
+    }
+
+    shape = [2, *draw.integers(2, 4, 14), 3]
+
+    def with_gradient(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            results = getattr(tf.raw_ops, op)(value=tf.ensure_shape(x, shape), **options)
+        return *results, tape.gradient(results[0], x, tf.sin(results[0]))
+
+    check.graph(with_gradient, draw.tensor(shape=shape), tolerance=SUMMED)

@@ -36,12 +36,13 @@ const char *typeOf(const Argument &argument) {
 
 std::string resultType(const Declaration &op) {
   if (op.outputs.size() > 1)
-    return "ops::" + op.name.str() + "Outputs";
+    return "ops::" + op.identifier() + "Outputs";
   return op.outputs.empty() ? "kiln::Operation" : typeOf(op.outputs.front());
 }
 
 void emitSignature(const Declaration &op, bool isDefinition, raw_ostream &os) {
-  os << resultType(op) << (isDefinition ? " Ops::" : " ") << op.name << "(";
+  os << resultType(op) << (isDefinition ? " Ops::" : " ") << op.identifier()
+     << "(";
   ListSeparator comma;
   for (const Argument &input : op.inputs)
     os << comma << "const "
@@ -57,7 +58,7 @@ void emitSignature(const Declaration &op, bool isDefinition, raw_ostream &os) {
     os << attr.name.inCpp;
   }
   if (hasOptions(op))
-    os << comma << "const ops::" << op.name << "Options &options"
+    os << comma << "const ops::" << op.identifier() << "Options &options"
        << (isDefinition ? "" : " = {}");
   os << ") const";
 }
@@ -94,7 +95,7 @@ void emitResult(const Declaration &op, raw_ostream &os) {
 void emitApiTypes(const RecordKeeper &records, raw_ostream &os) {
   for (const Declaration &op : readDeclarations(records)) {
     if (hasOptions(op)) {
-      os << "struct " << op.name << "Options {\n";
+      os << "struct " << op.identifier() << "Options {\n";
       for (const Attribute &attr : givenAttributes(op))
         if (attr.isOptional)
           os << "  std::optional<" << typeOfKind(attr.kind) << "> "
@@ -102,7 +103,7 @@ void emitApiTypes(const RecordKeeper &records, raw_ostream &os) {
       os << "};\n";
     }
     if (op.outputs.size() > 1) {
-      os << "struct " << op.name << "Outputs {\n";
+      os << "struct " << op.identifier() << "Outputs {\n";
       for (const Argument &output : op.outputs)
         os << "  " << typeOf(output) << " " << output.name.inCpp << ";\n";
       os << "};\n";

@@ -35,6 +35,13 @@ struct Attribute {
 };
 
 struct Declaration {
+  /// The name without the `>` that ends a namespace, as in
+  /// `TFText>RoundRobinTrim`.
+  std::string identifier() const {
+    auto [scope, rest] = name.split('>');
+    return (scope + rest).str();
+  }
+
   llvm::StringRef name, summary, limits;
   std::vector<Argument> inputs, outputs;
   std::vector<Attribute> attrs;

@@ -37,7 +37,7 @@ std::string formatArgument(const Argument &arg) {
 }
 
 std::string emitOp(const Declaration &op, raw_ostream &os) {
-  std::string stem = "k" + op.name.str() + "_";
+  std::string stem = "k" + op.identifier() + "_";
   auto formatAttribute = [&](const Attribute &attr) -> std::string {
     std::string choices = emitArray(
         "StringRef", stem + attr.name.inCpp.str() + "_choices", attr.choices,

@@ -16,7 +16,7 @@ namespace {
 /// TensorFlow's Python API renames a few inputs and attributes.
 StringRef keyword(const Declaration &op, Name name) {
   StringRef declared = name.inGraphs();
-  if (op.name != "ReduceJoin" &&
+  if (op.name != "ReduceJoin" && op.name != "SparseSplit" &&
       is_contained({"reduction_indices", "split_dim", "squeeze_dims"},
                    declared))
     return "axis";
@@ -50,7 +50,7 @@ const char *boolean(bool value) { return value ? "True" : "False"; }
 
 std::string resultType(const Declaration &op) {
   if (op.outputs.size() > 1)
-    return ("_" + op.name).str();
+    return "_" + op.identifier();
   return op.outputs.empty() ? "Operation | None" : typeOf(op.outputs.front());
 }
 
@@ -67,7 +67,7 @@ void emitResultClass(const Declaration &op, raw_ostream &os) {
 }
 
 void emitSignature(const Declaration &op, raw_ostream &os) {
-  os << "\n\ndef " << op.name << "(\n    *,\n";
+  os << "\n\ndef " << op.identifier() << "(\n    *,\n";
   for (const Argument &input : op.inputs)
     os << "    " << keyword(op, input.name) << ": TensorLike,\n";
   for (const Attribute &attr : givenAttributes(op))

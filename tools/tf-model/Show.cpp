@@ -130,8 +130,9 @@ void showGraph(const Flags &flags, const formats::ModelFile &file,
       showSignature(each, meta->signature_def().at(each));
   if (keys.empty()) {
     int producer = definition.versions().producer();
-    showPorts("likely inputs", graph, findPlaceholders(graph), producer);
-    showPorts("likely outputs", graph, findEvidentOutputs(graph), producer);
+    Interface likely = guessInterface(graph, meta);
+    showPorts("likely inputs", graph, likely.inputs, producer);
+    showPorts("likely outputs", graph, likely.outputs, producer);
   }
   if (meta) {
     Rows assets;

@@ -15,7 +15,9 @@ using graph::kTableValues;
 /// A graph of tables, and of ops that export or import their entries.
 class Transfer {
 public:
-  Transfer() { definition.mutable_versions()->set_producer(model::kProducer); }
+  explicit Transfer(const model::Graph &source) : source(source) {
+    definition.mutable_versions()->set_producer(model::kProducer);
+  }
 
   void addExport(const proto::NodeDef &table) {
     std::string name = add(graph::exportTable(table), table);
@@ -49,9 +51,22 @@ private:
   }
 
   std::string add(proto::NodeDef node, const proto::NodeDef &table) {
-    if (tables.insert(table.name()).second)
-      (*definition.add_node() = table).clear_input();
+    copy(table);
     return add(std::move(node));
+  }
+
+  /// A dense table has its reserved keys as inputs.
+  void copy(proto::NodeDef node) {
+    if (!copied.insert(node.name()).second)
+      return;
+    auto &inputs = *node.mutable_input();
+    inputs.erase(
+        llvm::find_if(inputs,
+                      [](auto &input) { return input.starts_with('^'); }),
+        inputs.end());
+    for (const std::string &input : inputs)
+      copy(source.node(source.get(input).node));
+    *definition.add_node() = std::move(node);
   }
 
   std::string feed(const Tensor &value) {
@@ -61,8 +76,9 @@ private:
     return feeds.emplace_back(add(std::move(node)), value).first;
   }
 
+  const model::Graph &source;
   proto::GraphDef definition;
-  llvm::StringSet<> tables;
+  llvm::StringSet<> copied;
   Feeds feeds;
   std::vector<std::string> fetches, targets;
 };
@@ -79,7 +95,10 @@ bool suit(const Tensor &keys, const Tensor &values,
     for (const auto &dimension : value->shape().dim())
       shape.push_back(dimension.size());
   return holds(keys, "key_dtype") && holds(values, "value_dtype") &&
-         keys.rank() == 1 && values.shape() == shape;
+         (tf::is(table.op(), tf::Fact::DenseTable)
+              ? keys.rank() == 2 && values.rank() == 2 &&
+                    values.size() == elementCount(shape)
+              : keys.rank() == 1 && values.shape() == shape);
 }
 
 /// The key that `tensor` is read from, if it comes straight from a RestoreV2.
@@ -124,7 +143,7 @@ const proto::NodeDef &SavedTables::node(const std::string &name) const {
 }
 
 std::vector<formats::CheckpointEntry> SavedTables::snapshot() const {
-  Transfer transfer;
+  Transfer transfer(graph);
   for (const auto &[stem, name] : tables)
     transfer.addExport(node(name));
   std::vector<Tensor> results = transfer.run(resources);
@@ -159,7 +178,7 @@ SavedTables::read(const formats::Checkpoint &checkpoint,
 
 void SavedTables::restore(
     std::span<const formats::CheckpointEntry> entries) const {
-  Transfer transfer;
+  Transfer transfer(graph);
   for (size_t i = 0; i < entries.size(); i += 2) {
     llvm::StringRef stem = entries[i].key;
     stem.consume_back(kTableKeys);

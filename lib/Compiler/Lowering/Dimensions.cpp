@@ -8,18 +8,8 @@
 using namespace mlir;
 
 namespace kiln::lowering {
-namespace {
 
-void askForCut(Operation *op) {
-  while (!isa<func::FuncOp>(op->getParentOp()))
-    op = op->getParentOp();
-  op->setAttr(kNeedsCutAttr, UnitAttr::get(op->getContext()));
-}
-
-} // namespace
-
-void TensorBuilder::raise(Code code, const Message &message,
-                          Value notConstant) {
+std::string TensorBuilder::spell(const Message &message) const {
   std::string text;
   for (StringRef rest = message.pattern(); !rest.empty();) {
     size_t number = 0;
@@ -35,7 +25,23 @@ void TensorBuilder::raise(Code code, const Message &message,
       rest = rest.drop_front();
     }
   }
-  throw LoweringError{current, code, text, notConstant};
+  return text;
+}
+
+void TensorBuilder::raise(Code code, const Message &message) {
+  throw LoweringError{current, code, spell(message)};
+}
+
+void TensorBuilder::raiseForCut(const Message &message, Value notConstant) {
+  Operation *outermost = current;
+  while (!isa<func::FuncOp>(outermost->getParentOp()))
+    outermost = outermost->getParentOp();
+  outermost->setAttr(kNeedsCutAttr, builder.getUnitAttr());
+  throw LoweringError{.op = current,
+                      .code = Code::Unimplemented,
+                      .message = spell(message),
+                      .notConstant = notConstant,
+                      .needsCut = true};
 }
 
 std::string TensorBuilder::locate(const Message &message) {
@@ -46,7 +52,9 @@ void TensorBuilder::emitRequire(ArrayRef<Dim> conditions,
                                 const Message &message) {
   // Fail at compile time only if the run is sure to fail. Code in a loop or a
   // branch might never run, so there the example's sizes prove nothing.
-  bool alwaysRuns = isa<func::FuncOp>(current->getParentOp());
+  Operation *around = builder.getInsertionBlock()->getParentOp();
+  bool alwaysRuns = isa<func::FuncOp>(current->getParentOp()) && !repeats &&
+                    !isa<scf::IfOp, scf::WhileOp>(around);
   for (const Dim &condition : conditions)
     if ((alwaysRuns || condition.isConstant()) &&
         symbols.exampleOf(condition).value_or(0) < 0)
@@ -138,21 +146,16 @@ Dim TensorBuilder::nameSize(const Dim &dim) {
 
 int64_t TensorBuilder::constant(const Dim &dim, StringRef role) {
   Dim value = symbols.specialize(dim);
-  if (!value.isConstant()) {
-    askForCut(current);
-    unsupported(role, " must be known before the run");
-  }
+  if (!value.isConstant())
+    raiseForCut(Message(role, " must be known before the run"));
   return value.constant();
 }
 
 Axes TensorBuilder::constants(const Tensor &tensor, StringRef role) {
   std::optional<Dims> known =
       knownElements(cast(tensor, builder.getI64Type()).value());
-  if (!known) {
-    askForCut(current);
-    raise(Code::Unimplemented, Message(role, " must be known before the run"),
-          tensor.value());
-  }
+  if (!known)
+    raiseForCut(Message(role, " must be known before the run"), tensor.value());
   return llvm::map_to_vector<4>(
       *known, [&](const Dim &each) { return constant(each, role); });
 }

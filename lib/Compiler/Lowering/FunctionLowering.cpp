@@ -2,6 +2,7 @@
 
 #include "dialects/tf/VariableOps.h"
 #include "lib/Compiler/Lowering/EntryAttributes.h"
+#include "lib/Compiler/Lowering/Shared/ControlFlow.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -138,6 +139,18 @@ void report(func::FuncOp function, const LoweringError &error) {
   emitError(tf::withoutCalls(error.op->getLoc())) << error.text();
 }
 
+/// A tensor of any rank, with sizes of one after its own.
+Lowered withHighestRank(TensorBuilder &b, const Compound &any) {
+  return forEachRank(b, any, [&](const Lowered &value, bool) -> Values {
+    const auto *tensor = std::get_if<Tensor>(&value);
+    if (!tensor)
+      return {Absent()};
+    Dims shape = tensor->shape();
+    shape.resize(any.parts.size() - 1, 1);
+    return {b.reshape(*tensor, shape)};
+  })[0];
+}
+
 void lowerBody(func::FuncOp function, const Entry &entry, func::FuncOp lowered,
                TensorBuilder &b) {
   // Lowering an assignment changes its handle's shape, and the function may be
@@ -159,13 +172,26 @@ void lowerBody(func::FuncOp function, const Entry &entry, func::FuncOp lowered,
                                     argument.getLoc())));
   }
   SmallVector<Value> results;
-  for (const Lowered &result : b.lowerBlock(function.front(), arguments)) {
-    if (!std::holds_alternative<Tensor>(result))
+  Dims ranks;
+  for (Lowered &result : b.lowerBlock(function.front(), arguments)) {
+    std::optional<Dim> rank;
+    if (const Compound *any = getIf(Compound::AnyRank, &result)) {
+      rank = any->size;
+      result = withHighestRank(b, *any);
+    }
+    const auto *tensor = std::get_if<Tensor>(&result);
+    if (!tensor)
       throw LoweringError{function.front().getTerminator(), Code::Unimplemented,
                           "only a tensor can be fetched"};
-    results.push_back(std::get<Tensor>(result).value());
+    results.push_back(tensor->value());
+    ranks.push_back(rank.value_or(tensor->rank()));
   }
-  func::ReturnOp::create(b.builder, results);
+  auto end = func::ReturnOp::create(b.builder, results);
+  if (!llvm::equal(ranks, results, [](const Dim &rank, Value result) {
+        return rank == cast<TensorType>(result.getType()).getRank();
+      }))
+    end->setAttr(exec::kRanksAttr,
+                 prim::DimsAttr::get(end.getContext(), ranks));
   lowered.setType(b.builder.getFunctionType(body->getArgumentTypes(),
                                             ValueRange(results).getTypes()));
 }

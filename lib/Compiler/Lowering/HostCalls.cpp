@@ -20,15 +20,14 @@ SmallVector<Tensor> TensorBuilder::callHost(StringRef callee,
     types.push_back(makeType(shape, result.dtype));
   }
   NamedAttrList all(
-      dyn_cast_or_null<DictionaryAttr>(current->getPropertiesAsAttribute()));
+      dyn_cast_or_null<DictionaryAttr>(step->getPropertiesAsAttribute()));
   for (NamedAttribute each : settings)
     all.set(each.getName(), each.getValue());
   auto operands = llvm::map_to_vector(inputs, std::mem_fn(&Tensor::value));
   auto call = exec::HostCallOp::create(
       builder, types, callee, tf::describe(current),
-      current->hasTrait<tf::Stateless>(),
-      all.getDictionary(builder.getContext()), unknown,
-      builder.getFunctionType(ValueRange(operands).getTypes(), types),
+      step->hasTrait<tf::Stateless>(), all.getDictionary(builder.getContext()),
+      unknown, builder.getFunctionType(ValueRange(operands).getTypes(), types),
       operands);
   return llvm::to_vector_of<Tensor>(llvm::map_range(
       call.getResults(), [&](Value value) { return Tensor(*this, value); }));

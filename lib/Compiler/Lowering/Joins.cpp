@@ -1,5 +1,6 @@
 #include "lib/Compiler/Lowering/Joins.h"
 
+#include "lib/Compiler/Lowering/Shared/Columns.h"
 #include "lib/Compiler/Lowering/Shared/Lists.h"
 
 using namespace mlir;
@@ -16,17 +17,32 @@ Tensor storageOf(const Lowered &value) {
 }
 
 /// The shape to match against a form's. A list without items has only its
-/// length, and a value that is neither tensor nor list has no sizes.
+/// length, and a compound its size.
 Dims shapeOf(const Lowered &value) {
   if (Tensor tensor = storageOf(value))
     return tensor.shape();
+  if (const auto *compound = std::get_if<Compound>(&value))
+    return {compound->size};
   const auto *list = std::get_if<TensorList>(&value);
   return list ? Dims{list->length} : Dims();
 }
 
 ArrayRef<Lowered> partsOf(const Lowered &value) {
-  const auto *optional = std::get_if<Optional>(&value);
-  return optional ? ArrayRef(optional->parts) : ArrayRef<Lowered>();
+  const auto *compound = std::get_if<Compound>(&value);
+  return compound ? ArrayRef(compound->parts) : ArrayRef<Lowered>();
+}
+
+/// `value`, as an `AnyRank` if `sample` is one.
+Lowered conform(const Lowered &value, const Lowered &sample) {
+  if (!getIf(Compound::AnyRank, &sample) ||
+      std::holds_alternative<Absent>(value) ||
+      std::holds_alternative<Compound>(value))
+    return value;
+  Compound any{Compound::AnyRank};
+  any.size = std::ssize(shapeOf(value));
+  any.parts.resize(any.size.constant(), Absent());
+  any.parts.push_back(value);
+  return any;
 }
 
 } // namespace
@@ -48,7 +64,29 @@ void Joins::include(std::vector<Form> &into, ArrayRef<Lowered> values) {
     include(form, i < values.size() ? values[i] : Absent());
 }
 
-void Joins::include(Form &form, const Lowered &value) {
+void Joins::allowAnyRank(Form &form) {
+  // A loop that adds an axis on each trip would otherwise never settle.
+  constexpr size_t kMaxRank = 8;
+  if (form.parts.size() > kMaxRank + 1)
+    b.unsupported("a rank that depends on the path taken cannot exceed ",
+                  kMaxRank);
+  if (std::holds_alternative<Compound>(form.sample))
+    return;
+  Form any{.sample = Compound{Compound::AnyRank},
+           .shape = {std::ssize(form.shape)}};
+  any.parts.resize(form.shape.size(), Form{.hasGap = true});
+  any.parts.push_back(std::move(form));
+  form = std::move(any);
+  changed = true;
+}
+
+void Joins::include(Form &form, const Lowered &given) {
+  if (!std::holds_alternative<Absent>(form.sample) &&
+      (getIf(Compound::AnyRank, &given) ||
+       (form.isStored && storageOf(given) &&
+        shapeOf(given).size() != form.shape.size())))
+    allowAnyRank(form);
+  Lowered value = conform(given, form.sample);
   if (std::holds_alternative<Absent>(form.sample)) {
     form.sample = value;
     changed |= !std::holds_alternative<Absent>(value);
@@ -56,6 +94,8 @@ void Joins::include(Form &form, const Lowered &value) {
              value.index() != form.sample.index()) {
     b.unsupported("a value that is a list on some paths only is not supported");
   }
+  if (const auto *compound = std::get_if<Compound>(&value))
+    changed |= unite(b, std::get<Compound>(form.sample), *compound);
   include(form.parts, partsOf(value));
   if (const auto *list = std::get_if<TensorList>(&value)) {
     includeList(std::get<TensorList>(form.sample), *list);
@@ -64,9 +104,6 @@ void Joins::include(Form &form, const Lowered &value) {
 
   Dims shape = shapeOf(value);
   Tensor tensor = storageOf(value);
-  if (tensor && form.isStored && shape.size() != form.shape.size())
-    b.unsupported("a value whose rank depends on the path taken, as with ",
-                  form.shape, " and ", shape, ", is not supported yet");
   for (auto [size, theirs] : llvm::zip(form.shape, shape))
     if (size != theirs)
       vary(form, size, /*isNeverZero=*/!form.list() && !form.hasGap && tensor &&
@@ -132,8 +169,9 @@ SmallVector<Type> Joins::types() const {
   return result;
 }
 
-void Joins::pass(const Form &form, const Lowered &value,
+void Joins::pass(const Form &form, const Lowered &given,
                  Handover &handover) const {
+  Lowered value = conform(given, form.sample);
   Dims actual = shapeOf(value);
   for (const Dim &size : llvm::drop_begin(form.shape, actual.size()))
     actual.push_back(form.varies(size) ? 0 : size);
@@ -189,8 +227,9 @@ std::vector<Lowered> Joins::receive(ArrayRef<Form> of,
       list->length = form.shape[0];
       list->items = takeIf(form.isStored);
       list->itemSizes = takeIf(form.isRagged());
-    } else if (auto *optional = std::get_if<Optional>(&value)) {
-      optional->parts = receive(form.parts, tensors);
+    } else if (auto *compound = std::get_if<Compound>(&value)) {
+      compound->size = form.shape[0];
+      compound->parts = receive(form.parts, tensors);
     } else if (form.isStored) {
       value = takeIf(true);
     }

@@ -1,6 +1,6 @@
 // Where paths meet, at the head of a loop or after a branch, values of
 // different shapes need one type. A new symbol stands for each size that
-// differs, and each path sets it.
+// differs, and each path sets it. Values of different ranks make an `AnyRank`.
 
 #pragma once
 
@@ -41,7 +41,7 @@ private:
     /// The sizes made for this form: a symbol, plus one if no path has zero.
     /// The last element of such an axis is then known to exist.
     Dims varying;
-    /// The forms of an optional's parts.
+    /// The forms of a compound's parts.
     std::vector<Form> parts;
 
     bool varies(const Dim &size) const {
@@ -58,7 +58,9 @@ private:
   };
 
   void include(std::vector<Form> &into, llvm::ArrayRef<Lowered> values);
-  void include(Form &form, const Lowered &value);
+  void include(Form &form, const Lowered &given);
+  /// Makes `form` one part of an `AnyRank`, unless it is one already.
+  void allowAnyRank(Form &form);
   void includeList(TensorList &joined, const TensorList &list);
   void vary(Form &form, Dim &size, bool isNeverZero);
   bool isInner(const Dim &dim) const;
@@ -66,7 +68,7 @@ private:
                 llvm::SmallVectorImpl<mlir::Type> &types) const;
   void pass(llvm::ArrayRef<Form> of, llvm::ArrayRef<Lowered> values,
             Handover &handover) const;
-  void pass(const Form &form, const Lowered &value, Handover &handover) const;
+  void pass(const Form &form, const Lowered &given, Handover &handover) const;
   std::vector<Lowered> receive(llvm::ArrayRef<Form> of,
                                mlir::ValueRange &tensors) const;
 

@@ -11,38 +11,44 @@ namespace kiln::lowering {
 class Lowerings {
 public:
   using Lower = std::function<void(TensorBuilder &, mlir::Operation *)>;
+  using Function = std::function<Scalar(llvm::ArrayRef<Scalar>)>;
 
   /// Every family's lowerings.
   static const Lowerings &all();
 
   /// `lower(builder, op)` returns a result, a range of them, or nothing.
-  template <typename... Ops, typename Function> void add(Function lower) {
+  template <typename... Ops, typename Lowering> void add(Lowering lower) {
     (addOne<Ops>(lower, byName), ...);
   }
 
-  /// `function` takes an element of each operand.
-  template <typename... Ops, typename Function>
-  void addElementwise(Function function) {
-    add<Ops...>([function](TensorBuilder &b, mlir::Operation *op) {
-      auto x = b.get(op->getOperands());
-      if constexpr (std::is_invocable_v<Function, Scalar>)
-        return b.elementwise(function, x[0]);
+  /// `formula` takes an element of each operand.
+  template <typename... Ops, typename Formula>
+  void addElementwise(Formula formula) {
+    Function function = [formula](llvm::ArrayRef<Scalar> x) {
+      if constexpr (std::is_invocable_v<Formula, Scalar>)
+        return formula(x[0]);
       else
-        return b.elementwise(function, x[0], x[1]);
+        return formula(x[0], x[1]);
+    };
+    (functions.try_emplace(Ops::getOperationName(), function), ...);
+    add<Ops...>([function](TensorBuilder &b, mlir::Operation *op) {
+      return b.zip(b.get(op->getOperands()), function);
     });
   }
 
   /// A lowering for when the op's first operand is a list or an optional.
-  template <typename Op, typename Function>
-  void addForVariants(Function lower) {
+  template <typename Op, typename Lowering>
+  void addForVariants(Lowering lower) {
     addOne<Op>(lower, forVariants);
   }
 
   const Lower *find(mlir::Operation *op) const;
+  /// The formula of the elementwise op that TensorFlow calls `op`, or null.
+  const Function *findFunction(llvm::StringRef op) const;
 
 private:
-  template <typename Op, typename Function>
-  void addOne(Function lower, llvm::StringMap<Lower> &table) {
+  template <typename Op, typename Lowering>
+  void addOne(Lowering lower, llvm::StringMap<Lower> &table) {
     table[Op::getOperationName()] = [lower](TensorBuilder &b,
                                             mlir::Operation *op) {
       using Result = decltype(lower(b, Op(op)));
@@ -59,6 +65,7 @@ private:
   }
 
   llvm::StringMap<Lower> byName, forVariants;
+  llvm::StringMap<Function> functions;
 };
 
 /// The dtype of a value of the tf dialect.

@@ -63,6 +63,8 @@ struct LoweringError {
   mlir::Value notConstant;
   /// Whether the op is sound, but declares a result type that it cannot have.
   bool isMisdeclared = false;
+  /// Whether the op could be lowered once the ops before it had run.
+  bool needsCut = false;
 };
 
 } // namespace kiln::lowering

@@ -76,15 +76,45 @@ struct TensorList {
 /// A value that the path taken does not compute.
 struct Absent {};
 
-struct Optional;
+struct Compound;
 
 /// What a value of the tf dialect becomes.
-using Lowered = std::variant<Tensor, TensorList, Absent, Optional>;
+using Lowered = std::variant<Tensor, TensorList, Absent, Compound>;
 
-struct Optional {
-  /// Whether there is a value, as a boolean tensor, and then its components.
+/// A value that is made of others or, with a `depth`, a list of such values.
+/// Shared/Columns.h says what the parts of a list are.
+struct Compound {
+  enum Kind {
+    /// A list to which nothing has been written.
+    Unknown,
+    /// Whether there is a value, as a boolean tensor, and then its components.
+    Optional,
+    /// The row lengths of each ragged dimension, and then the values.
+    Ragged,
+    /// A `TensorList`, as an item of another list.
+    List,
+    /// Part `size`, whose rank that is. Ranks that cannot be are absent.
+    AnyRank
+  };
+
+  bool is(Kind other) const { return kind == other && depth == 0; }
+
+  Kind kind = Unknown;
   std::vector<Lowered> parts;
+  /// The length of a list, or the rank of an `AnyRank`.
+  Dim size;
+  /// How many lists are nested.
+  int depth = 0;
+  /// Those of the innermost `List`s.
+  mlir::Type dtype;
+  uint64_t raggedAxes = 0;
 };
+
+/// `value`, if it is one compound of that kind, and otherwise null.
+inline const Compound *getIf(Compound::Kind kind, const Lowered *value) {
+  const auto *compound = std::get_if<Compound>(value);
+  return compound && compound->is(kind) ? compound : nullptr;
+}
 
 /// Where one iteration of a scatter stores, and what.
 struct Update {
@@ -127,8 +157,14 @@ public:
   void set(mlir::Value value, const Lowered &lowered);
   /// What `value` became when it was last lowered, or null.
   const Lowered *lookup(mlir::Value value) const;
-  /// Forgets the values inside `region`, when what they became is erased.
-  void forget(mlir::Region &region);
+  /// `undo(moment())` takes back each `set` between the two calls.
+  size_t moment() const { return history.size(); }
+  void undo(size_t moment);
+  /// The results of TensorFlow's op `name`, as a step of the current op.
+  llvm::SmallVector<Tensor>
+  lowerAs(llvm::StringRef name, llvm::ArrayRef<Tensor> inputs,
+          llvm::ArrayRef<mlir::Type> resultDTypes,
+          llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
 
   //===--- Errors ---------------------------------------------------------===//
 
@@ -287,8 +323,17 @@ public:
               KeepDimsOption keep);
 
 private:
-  [[noreturn]] void raise(Code code, const Message &message,
-                          mlir::Value notConstant = {});
+  /// Lowers `first` and the ops after it in its block.
+  std::vector<Lowered> lowerFrom(mlir::Operation *first);
+  /// The same, once for each rank that `operand` may have.
+  std::vector<Lowered> lowerForEachRank(mlir::Operation *first,
+                                        mlir::Value operand);
+  void lowerOp(mlir::Operation *op);
+  [[noreturn]] void raise(Code code, const Message &message);
+  /// Asks for the function to be cut before the current op.
+  [[noreturn]] void raiseForCut(const Message &message,
+                                mlir::Value notConstant = {});
+  std::string spell(const Message &message) const;
   void emitRequire(llvm::ArrayRef<Dim> conditions, const Message &message);
   /// The message's pattern, after the name of the node.
   std::string locate(const Message &message);
@@ -304,7 +349,14 @@ private:
 
   /// The op that is being lowered.
   mlir::Operation *current = nullptr;
+  /// That op, or the one that `lowerAs` made for it.
+  mlir::Operation *step = nullptr;
   llvm::DenseMap<mlir::Value, Lowered> values;
+  /// Each value that has been set, and what it was before.
+  std::vector<std::pair<mlir::Value, std::optional<Lowered>>> history;
+  /// How many times the ops in hand have been repeated for other ranks. Absent
+  /// outside `lowerForEachRank`.
+  std::optional<int> repeats;
 };
 
 } // namespace kiln::lowering

@@ -46,6 +46,11 @@ template <typename T> Tensor scalarOf(T value) {
   return Tensor::of<T>({}, {std::move(value)});
 }
 
+/// The same elements, of which `shape` must have as many.
+inline Tensor withShape(const Tensor &tensor, Shape shape) {
+  return Tensor::wrap(tensor.dtype(), std::move(shape), tensor.sharedData());
+}
+
 /// The bytes of a tensor of numbers or bools.
 inline std::string_view bytesOf(const Tensor &tensor) {
   return {static_cast<const char *>(tensor.data()), tensor.byteSize()};

@@ -7,13 +7,6 @@
 namespace kiln::host {
 namespace {
 
-std::string_view elementAt(const Tensor &tensor, int64_t index) {
-  if (tensor.dtype() == DType::String)
-    return tensor.values<std::string>()[index];
-  size_t size = sizeOf(tensor.dtype());
-  return bytesOf(tensor).substr(index * size, size);
-}
-
 void setElement(Tensor &tensor, int64_t index, std::string_view bytes) {
   if (tensor.dtype() == DType::String)
     tensor.mutableValues<std::string>()[index] = bytes;
@@ -30,10 +23,46 @@ void requireDType(const Tensor &tensor, DType dtype, std::string_view role) {
 
 } // namespace
 
+std::string_view elementAt(const Tensor &tensor, int64_t index) {
+  if (tensor.dtype() == DType::String)
+    return tensor.values<std::string>()[index];
+  size_t size = sizeOf(tensor.dtype());
+  return bytesOf(tensor).substr(index * size, size);
+}
+
+LookupTable::LookupTable(Type given)
+    : type(std::move(given)),
+      stored(type.buckets
+                 ? makeBuckets(*type.buckets, type.key == DType::String)
+                 : makeHashMap()),
+      isInitialised(type.isMutable) {}
+
 void LookupTable::assign(const Tensor &keys, const Tensor &values) {
-  Entries given = toEntries(keys, values);
+  if (type.isMutable) {
+    Shape list{keys.size()};
+    Rows rows =
+        type.buckets && values.size() == elementCount(shapeOfValues(list))
+            ? toRows(withShape(keys, list),
+                     withShape(values, shapeOfValues(list)))
+            : toRows(keys, values);
+    std::unique_lock lock(mutex);
+    return stored->setRows(std::move(rows));
+  }
+  Rows rows = toRows(keys, values);
+  std::unique_ptr<Entries> given = makeHashMap();
+  given->insert({rows.rbegin(), rows.rend()});
+  auto firstMissing = [&](const Entries &from) {
+    return std::ranges::find_if(rows, [&](const Entries::Entry &row) {
+      const Entries::Value *value = from.find(row.first);
+      return !value || *value != row.second;
+    });
+  };
+  if (auto changed = firstMissing(*given); changed != rows.end())
+    failWith(Code::FailedPrecondition, "entry ", changed - rows.begin(),
+             " gives a second value for its key");
   std::unique_lock lock(mutex);
-  if (!type.isMutable && isInitialised && given != stored)
+  if (isInitialised &&
+      (given->size() != stored->size() || firstMissing(*stored) != rows.end()))
     failWith(Code::FailedPrecondition,
              "the table is already initialised, with other entries");
   stored = std::move(given);
@@ -42,10 +71,9 @@ void LookupTable::assign(const Tensor &keys, const Tensor &values) {
 
 void LookupTable::insert(const Tensor &keys, const Tensor &values) {
   requireMutable();
-  Entries given = toEntries(keys, values);
+  Rows rows = toRows(keys, values);
   std::unique_lock lock(mutex);
-  for (auto &[key, value] : given)
-    stored.insert_or_assign(key, std::move(value));
+  stored->insert(std::move(rows));
 }
 
 void LookupTable::remove(const Tensor &keys) {
@@ -53,7 +81,7 @@ void LookupTable::remove(const Tensor &keys) {
   requireDType(keys, type.key, "keys");
   std::unique_lock lock(mutex);
   for (int64_t i = 0; i < keys.size(); ++i)
-    stored.erase(std::string(elementAt(keys, i)));
+    stored->erase(elementAt(keys, i));
 }
 
 Tensor LookupTable::find(const Tensor &keys, const Tensor &fallback) const {
@@ -70,23 +98,36 @@ Tensor LookupTable::find(const Tensor &keys, const Tensor &fallback) const {
   std::shared_lock lock(mutex);
   requireInitialised();
   for (int64_t i = 0, at = 0; i < keys.size(); ++i) {
-    auto found = stored.find(elementAt(keys, i));
+    const Entries::Value *found = stored->find(elementAt(keys, i));
     for (int64_t j = 0; j < width; ++j, ++at)
       setElement(result, at,
-                 found == stored.end() ? elementAt(fallback, at % period)
-                                       : std::string_view(found->second[j]));
+                 found ? std::string_view((*found)[j])
+                       : elementAt(fallback, at % period));
   }
   return result;
+}
+
+bool LookupTable::hasId(std::string_view key) const {
+  if (type.key != DType::String || type.value != DType::Int64 ||
+      !type.valueShape.empty())
+    fail("the table must be from strings to int64");
+  std::shared_lock lock(mutex);
+  requireInitialised();
+  const Entries::Value *found = stored->find(key);
+  return found && found->front().find_first_not_of('\xff') != std::string::npos;
 }
 
 std::vector<Tensor> LookupTable::entries() const {
   std::shared_lock lock(mutex);
   requireInitialised();
-  Tensor keys(type.key, {std::ssize(stored)});
-  Tensor values(type.value, shapeOfValues(keys.shape()));
-  for (int64_t i = 0, at = 0; const auto &[key, value] : stored) {
-    setElement(keys, i++, key);
-    for (const std::string &element : value)
+  Rows rows = stored->rows();
+  int64_t count = std::ssize(rows), width = elementCount(type.valueShape);
+  Tensor keys(type.key, type.buckets ? Shape{count, 1} : Shape{count});
+  Tensor values(type.value,
+                type.buckets ? Shape{count, width} : shapeOfValues({count}));
+  for (int64_t i = 0; i < count; ++i) {
+    setElement(keys, i, rows[i].first);
+    for (int64_t at = i * width; const std::string &element : rows[i].second)
       setElement(values, at++, element);
   }
   return {keys, values};
@@ -94,7 +135,7 @@ std::vector<Tensor> LookupTable::entries() const {
 
 int64_t LookupTable::size() const {
   std::shared_lock lock(mutex);
-  return std::ssize(stored);
+  return stored->size();
 }
 
 bool LookupTable::isReady() const {
@@ -102,26 +143,21 @@ bool LookupTable::isReady() const {
   return isInitialised;
 }
 
-LookupTable::Entries LookupTable::toEntries(const Tensor &keys,
-                                            const Tensor &values) const {
+LookupTable::Rows LookupTable::toRows(const Tensor &keys,
+                                      const Tensor &values) const {
   requireDType(keys, type.key, "keys");
   requireDType(values, type.value, "values");
   if (Shape expected = shapeOfValues(keys.shape()); values.shape() != expected)
     fail("the values must have shape ", toString(expected), ", not ",
          toString(values.shape()));
   int64_t width = elementCount(type.valueShape);
-  Entries given(keys.size());
+  Rows rows(keys.size());
   for (int64_t i = 0; i < keys.size(); ++i) {
-    std::vector<std::string> value(width);
+    rows[i].first = elementAt(keys, i);
     for (int64_t j = 0; j < width; ++j)
-      value[j] = elementAt(values, i * width + j);
-    auto [entry, isNew] = given.try_emplace(std::string(elementAt(keys, i)));
-    if (!isNew && !type.isMutable && entry->second != value)
-      failWith(Code::FailedPrecondition, "entry ", i,
-               " gives a second value for its key");
-    entry->second = std::move(value);
+      rows[i].second.emplace_back(elementAt(values, i * width + j));
   }
-  return given;
+  return rows;
 }
 
 Shape LookupTable::shapeOfValues(Shape keys) const {

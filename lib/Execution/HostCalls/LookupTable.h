@@ -1,11 +1,15 @@
 #pragma once
 
 #include "kiln/Tensor.h"
+#include "lib/Execution/HostCalls/Entries.h"
 
+#include <optional>
 #include <shared_mutex>
-#include <unordered_map>
 
 namespace kiln::host {
+
+/// The bytes of one element.
+std::string_view elementAt(const Tensor &tensor, int64_t index);
 
 /// A hash table from scalars to scalars or vectors. Each method is atomic, and
 /// throws if the dtypes or shapes are not the table's.
@@ -18,10 +22,11 @@ public:
     Shape valueShape;
     /// Otherwise it is filled once, and cannot be read until then.
     bool isMutable;
+    /// Those of a dense table, which is exported and imported as matrices.
+    std::optional<BucketOptions> buckets;
   };
 
-  explicit LookupTable(Type type)
-      : type(std::move(type)), isInitialised(this->type.isMutable) {}
+  explicit LookupTable(Type given);
 
   /// Replaces the entries. A table that is not mutable can be given the same
   /// entries again, but no others.
@@ -31,6 +36,8 @@ public:
 
   /// `fallback` is one value, or one for each key.
   Tensor find(const Tensor &keys, const Tensor &fallback) const;
+  /// Whether a table from strings to int64s gives `key` a value other than -1.
+  bool hasId(std::string_view key) const;
   /// The keys and the values.
   std::vector<Tensor> entries() const;
   int64_t size() const;
@@ -39,20 +46,15 @@ public:
   const Type type;
 
 private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  /// An element of any dtype is kept as its bytes.
-  using Entries = std::unordered_map<std::string, std::vector<std::string>,
-                                     Hash, std::equal_to<>>;
+  using Rows = std::vector<Entries::Entry>;
 
-  Entries toEntries(const Tensor &keys, const Tensor &values) const;
+  Rows toRows(const Tensor &keys, const Tensor &values) const;
   Shape shapeOfValues(Shape keys) const;
   void requireInitialised() const;
   void requireMutable() const;
 
   mutable std::shared_mutex mutex;
-  Entries stored;
+  std::unique_ptr<Entries> stored;
   bool isInitialised;
 };
 

@@ -161,10 +161,8 @@ SmallVector<Port> declaredTableInitializers(const GraphModel &model) {
     return {graph.get(*init)};
   SmallVector<Port> ports;
   if (const proto::MetaGraphDef *meta = model.metaGraph())
-    if (auto listed = meta->collection_def().find("table_initializer");
-        listed != meta->collection_def().end())
-      for (const std::string &name : listed->second.node_list().value())
-        ports.push_back(graph.get(name));
+    for (const std::string &name : namesIn(*meta, "table_initializer"))
+      ports.push_back(graph.get(name));
   if (std::optional<Port> named = graph.find(kTableInitializer))
     ports.push_back(*named);
   return ports;

@@ -2,8 +2,6 @@
 
 #include "lib/Model/Formats/TensorProto.h"
 
-#include "llvm/ADT/StringSet.h"
-
 using namespace llvm;
 
 namespace kiln::model {
@@ -21,20 +19,6 @@ std::optional<Shape> declaredShape(const proto::NodeDef &node, int producer) {
                 producer <= kLastAmbiguousShapeVersion))
     return std::nullopt;
   return formats::toShape(attr->shape());
-}
-
-bool isLeftover(const proto::NodeDef &node) {
-  static const StringSet<> kOps = {
-      "Assert",      "Const",       "MergeV2Checkpoints",
-      "NoOp",        "Placeholder", "PlaceholderWithDefault",
-      "Variable",    "VariableV2",  "VarIsInitializedOp",
-      "VarHandleOp", "SaveV2",      "IsVariableInitialized"};
-  StringRef op = node.op(), name = node.name();
-  StringRef scope = name.split('/').first;
-  return kOps.contains(op) || tf::is(op, tf::Fact::WritesVariable) ||
-         tf::is(op, tf::Fact::Summary) ||
-         name.ends_with("/Read/ReadVariableOp") || name.ends_with("/read") ||
-         (name.contains('/') && scope.rtrim("_0123456789") == "save");
 }
 
 } // namespace
@@ -83,38 +67,6 @@ std::optional<proto::DataType> dataTypeOf(const Graph &graph, Port port) {
   if (port.index >= types.size() || types[port.index] == proto::DT_INVALID)
     return std::nullopt;
   return types[port.index];
-}
-
-std::vector<Port> findPlaceholders(const Graph &graph) {
-  std::vector<Port> ports;
-  for (int number = 0; number < graph.size(); ++number)
-    if (graph.node(number).op() == "Placeholder")
-      ports.push_back({number, 0});
-  return ports;
-}
-
-std::vector<Port> findEvidentOutputs(const Graph &graph) {
-  std::vector<bool> isUsed(graph.size());
-  for (int number = 0; number < graph.size(); ++number)
-    for (const std::string &input : graph.node(number).input())
-      if (std::optional<Port> port = graph.find(input))
-        isUsed[port->node] = true;
-
-  std::vector<Port> ports;
-  for (int number = 0; number < graph.size(); ++number) {
-    const proto::NodeDef &node = graph.node(number);
-    if (isUsed[number] || isLeftover(node))
-      continue;
-    std::optional<DataTypes> types =
-        atNode(node, [&] { return graph.outputTypes(number); });
-    for (int index = 0; index < (types ? types->size() : 1); ++index)
-      ports.push_back({number, index});
-    if (constexpr size_t kMaxOutputs = 1 << 22; ports.size() > kMaxOutputs)
-      throw Error(Code::ResourceExhausted, "the graph has more than " +
-                                               std::to_string(kMaxOutputs) +
-                                               " unused outputs");
-  }
-  return ports;
 }
 
 } // namespace kiln::model

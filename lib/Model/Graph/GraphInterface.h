@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kiln/TensorSpec.h"
+#include "lib/Model/Formats/proto/meta_graph.pb.h"
 #include "lib/Model/Graph/Graph.h"
 
 namespace kiln::model {
@@ -23,11 +24,14 @@ std::optional<DType> consumedDType(const Graph &graph, Port port);
 /// it may be quantised.
 std::optional<proto::DataType> dataTypeOf(const Graph &graph, Port port);
 
-/// Every placeholder that has no default.
-std::vector<Port> findPlaceholders(const Graph &graph);
+struct Interface {
+  std::vector<Port> inputs, outputs;
+};
 
-/// The tensors that nothing uses, apart from the leftovers of variables, savers
-/// and summaries.
-std::vector<Port> findEvidentOutputs(const Graph &graph);
+/// The placeholders without defaults, and the tensors that nothing uses, apart
+/// from the leftovers of variables, savers and summaries. For a graph that
+/// trains, both are those of its forward part. `meta` may be null; its
+/// collections "inputs" and "outputs" come first.
+Interface guessInterface(const Graph &graph, const proto::MetaGraphDef *meta);
 
 } // namespace kiln::model

@@ -159,6 +159,15 @@ findAssets(const proto::MetaGraphDef &graph) {
   return assets;
 }
 
+std::vector<std::string> namesIn(const proto::MetaGraphDef &graph,
+                                 const std::string &collection) {
+  auto found = graph.collection_def().find(collection);
+  if (found == graph.collection_def().end())
+    return {};
+  const auto &names = found->second.node_list().value();
+  return {names.begin(), names.end()};
+}
+
 std::optional<std::string> findInitOp(const proto::MetaGraphDef &graph) {
   if (auto entry = graph.signature_def().find(kInitOpKey);
       entry != graph.signature_def().end())
@@ -166,10 +175,8 @@ std::optional<std::string> findInitOp(const proto::MetaGraphDef &graph) {
         op != entry->second.outputs().end())
       return op->second.name();
   for (const char *key : {"saved_model_main_op", "legacy_init_op"})
-    if (auto entry = graph.collection_def().find(key);
-        entry != graph.collection_def().end() &&
-        entry->second.node_list().value_size())
-      return entry->second.node_list().value(0);
+    if (std::vector<std::string> names = namesIn(graph, key); !names.empty())
+      return names.front();
   return std::nullopt;
 }
 

@@ -52,6 +52,10 @@ void undoDefaults(const ReplacedNodes &replaced, proto::GraphDef &graph);
 /// `assets`.
 std::map<std::string, std::string> findAssets(const proto::MetaGraphDef &graph);
 
+/// The nodes or tensors of a collection, which may be absent.
+std::vector<std::string> namesIn(const proto::MetaGraphDef &graph,
+                                 const std::string &collection);
+
 /// The node that must run after the variables are restored, if any.
 std::optional<std::string> findInitOp(const proto::MetaGraphDef &graph);
 

@@ -31,6 +31,35 @@ bool suits(const Tensor &value, const TensorSpec &declared) {
           std::ranges::equal(value.shape(), *declared.shape, fits));
 }
 
+/// For a Keras 3 layer in a `tf.Module`, TensorFlow 2 writes a saver of copies
+/// of the variables that the signatures use. Each copy starts as its original.
+void preferOriginals(const Graph &graph, std::vector<SavedVariable> &saved) {
+  llvm::StringMap<SavedVariable *> byName;
+  for (SavedVariable &variable : saved)
+    byName[variable.spec.name] = &variable;
+  auto inputOf = [&](const proto::NodeDef &node, int number,
+                     llvm::StringRef op) {
+    std::optional<Port> port = number < node.input_size()
+                                   ? graph.find(node.input(number))
+                                   : std::nullopt;
+    return port && graph.node(port->node).op() == op ? &graph.node(port->node)
+                                                     : nullptr;
+  };
+  for (int number = 0; number < graph.size(); ++number) {
+    const proto::NodeDef &node = graph.node(number);
+    if (node.op() != "AssignVariableOp")
+      continue;
+    const proto::NodeDef *copy = inputOf(node, 0, "VarHandleOp"),
+                         *read = inputOf(node, 1, "ReadVariableOp");
+    const proto::NodeDef *original =
+        copy && read ? inputOf(*read, 0, "VarHandleOp") : nullptr;
+    SavedVariable *variable =
+        original ? byName.lookup(variableOf(*copy)) : nullptr;
+    if (variable && byName.try_emplace(variableOf(*original), variable).second)
+      variable->spec.name = variableOf(*original);
+  }
+}
+
 } // namespace
 
 Weights::Weights(const formats::ModelFile &file,
@@ -44,6 +73,8 @@ Weights::Weights(const formats::ModelFile &file,
     if (meta && meta->has_saver_def()) {
       saver = meta->saver_def();
       saved = traceRestore(graph, saver.restore_op_name());
+      if (checkpoint && checkpoint->contains(kObjectGraphKey))
+        preferOriginals(graph, saved.variables);
     } else {
       saved.variables = guessVariables(graph);
       tables = guessTables(graph);

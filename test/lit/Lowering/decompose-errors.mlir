@@ -40,13 +40,17 @@ func.func @main(%x: tensor<!tf.variant>) {
 
 // -----
 
-func.func @main(%p: tensor<i1>, %x: tensor<2xf32>, %y: tensor<f32>) -> tensor<*xf32> {
-  // expected-error @+1 {{IfRegion: a value whose rank depends on the path taken}}
-  %0 = "tf.IfRegion"(%p) ({
-    "tf.Yield"(%x) : (tensor<2xf32>) -> ()
+func.func @main(%p: tensor<i1>, %x: tensor<2xf32>) -> tensor<*xf32> {
+  %axis = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+  // expected-error @+1 {{WhileRegion: a rank that depends on the path taken cannot exceed 8}}
+  %0 = "tf.WhileRegion"(%x) ({
+  ^bb0(%y: tensor<*xf32>):
+    "tf.Yield"(%p) : (tensor<i1>) -> ()
   }, {
-    "tf.Yield"(%y) : (tensor<f32>) -> ()
-  }) : (tensor<i1>) -> tensor<*xf32>
+  ^bb0(%y: tensor<*xf32>):
+    %z = "tf.ExpandDims"(%y, %axis) : (tensor<*xf32>, tensor<i32>) -> tensor<*xf32>
+    "tf.Yield"(%z) : (tensor<*xf32>) -> ()
+  }) : (tensor<2xf32>) -> tensor<*xf32>
   return %0 : tensor<*xf32>
 }
 

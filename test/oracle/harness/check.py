@@ -40,15 +40,20 @@ class Checker:
         """Checks a function of tensors, saved as a GraphDef with its function library."""
         self._graph(function, arguments, {}, tolerance, reference, invalid)
 
-    def v1_graph(self, function, *feeds, tolerance=EXACT, invalid=False, rename=None):
+    def v1_graph(
+        self, function, *feeds, tolerance=EXACT, invalid=False, rename=None, producer=None
+    ):
         """Checks a function built with TensorFlow 1's control flow, against a session.
 
-        `rename` maps op types to those that take their place in the saved graph.
+        `rename` maps op types to those that take their place in the saved graph. A `producer`
+        is the version of a graph that is old enough to hold ops which have since been retired.
         """
         self.summary = summarise(function, feeds, {})
         tf.compat.v1.disable_control_flow_v2()
         try:
             with tf.Graph().as_default() as graph:
+                if producer:
+                    tf.import_graph_def(tf.compat.v1.GraphDef(versions={"producer": producer}))
                 hidden = invalid or self.draw.chance()
                 inputs = [
                     tf.compat.v1.placeholder(
@@ -60,12 +65,13 @@ class Checker:
         finally:
             tf.compat.v1.enable_control_flow_v2()
 
+        saved = graph.as_graph_def()
+
         def run():
             with tf.compat.v1.Session(graph=graph) as session:
                 results = session.run(outputs, dict(zip(inputs, feeds, strict=True)))
             return list(map(tf.constant, results))
 
-        saved = graph.as_graph_def()
         for node in saved.node:
             node.op = (rename or {}).get(node.op, node.op)
         model = self.folder / "model.pb"

@@ -67,6 +67,26 @@ void addPools(Rules &rules) {
     return pool(b, "MaxPoolGradWithArgmax",
                 {b.input(0), b.grad(), b.output(1)});
   });
+  rules["FractionalAvgPool"] = byInput([](const Backward &b) {
+    Output shape = b.ops.Shape(b.input(0), {.out_type = DType::Int64});
+    return applyLike(b, "FractionalAvgPoolGrad",
+                     {shape, b.grad(), b.output(1), b.output(2)},
+                     {"overlapping"});
+  });
+  rules["FractionalMaxPool"] = byInput([](const Backward &b) {
+    return applyLike(
+        b, "FractionalMaxPoolGrad",
+        {b.input(0), b.output(), b.grad(), b.output(1), b.output(2)},
+        {"overlapping"});
+  });
+  auto ofDilation = [](const char *type) {
+    return [=](const Backward &b) {
+      return applyLike(b, type, {b.input(0), b.input(1), b.grad()},
+                       {"strides", "rates", "padding"});
+    };
+  };
+  rules["Dilation2D"] = byInput(ofDilation("Dilation2DBackpropInput"),
+                                ofDilation("Dilation2DBackpropFilter"));
 }
 
 Output resize(const Backward &b, const std::string &type,

@@ -418,7 +418,16 @@ private:
                                        pointer));
   }
 
-  void emit(exec::OutputOp op) { send(op.getBuffer(), op.getTensorType()); }
+  void emit(exec::OutputOp op) {
+    Value type =
+        describe(op.getTensorType(), prim::shapeOf(op.getTensorType()));
+    if (prim::DimsAttr rank = op.getRankAttr())
+      LLVM::StoreOp::create(
+          builder, e.emit(rank.getValue().front()),
+          e.addressAt(type, word,
+                      offsetof(KilnTensorType, rank) / sizeof(int64_t)));
+    attempt(offsetof(KilnApi, output), {values.lookup(op.getBuffer()), type});
+  }
 
   ModuleInfo &info;
   ImplicitLocOpBuilder &builder;

@@ -43,84 +43,38 @@ Tensor lowerParseTensor(TensorBuilder &b, tf::ParseTensorOp op) {
   return b.callHost("ParseTensor", serialized, result, flatten).front();
 }
 
-Dims denseFeatureShape(TensorBuilder &b, Dims shape, Attribute declared) {
-  auto type = dyn_cast<RankedTensorType>(cast<TypeAttr>(declared).getValue());
-  if (!type)
-    b.fail("a dense feature must have a known rank");
-  for (auto [axis, size] : llvm::enumerate(type.getShape())) {
-    if (size < 0 && axis > 0)
-      b.fail("only the first size of a dense feature may be unknown");
-    shape.push_back(size < 0 ? kUnknownSize : size);
-  }
-  return shape;
-}
-
-/// The shapes of the sparse and dense results.
-template <typename Op>
-SmallVector<Dims> featureShapes(TensorBuilder &b, Op op, const Dims &batch,
-                                const Dim &sparseKeys, const Dim &denseKeys) {
-  auto requireCount = [&](const Dim &keys, StringRef kind, size_t count,
-                          StringRef what) {
-    b.requireEqual(keys, count, "it has ", keys, " ", kind, " keys, but ",
-                   count, " ", what);
+Tensors lowerDecodeWav(TensorBuilder &b, tf::DecodeWavOp op) {
+  auto wanted = [&](int64_t count) {
+    if (count < -1)
+      b.fail("it cannot give ", count, " samples or channels");
+    return count;
   };
-  requireCount(sparseKeys, "sparse", op.getSparseIndices().size(),
-               "sparse indices");
-  requireCount(sparseKeys, "sparse", op.getSparseValues().size(),
-               "sparse types");
-  requireCount(sparseKeys, "sparse", op.getSparseShapes().size(),
-               "sparse shapes");
-  requireCount(denseKeys, "dense", op.getDenseValues().size(), "dense types");
-  requireCount(denseKeys, "dense", op.getDenseShapes().size(), "dense shapes");
-  SmallVector<Dims> shapes;
-  for (const Dims &part : sparseShapes(std::ssize(batch) + 1))
-    shapes.append(op.getSparseValues().size(), part);
-  for (Attribute declared : op.getDenseShapes())
-    shapes.push_back(denseFeatureShape(b, batch, declared));
-  return shapes;
+  return callNamesake(
+      b, op, b.get(op.getContents(), 0, "contents"),
+      {{wanted(op.getDesiredSamples()), wanted(op.getDesiredChannels())}, {}});
 }
 
-Tensors lowerParseExample(TensorBuilder &b, tf::ParseExampleOp op) {
-  Dims batch = b.get(op.getSerialized(), 1, "serialized").shape();
-  return callNamesake(b, op,
-                      featureShapes(b, op, batch, op.getSparseKeys().size(),
-                                    op.getDenseKeys().size()));
-}
-
-Tensors lowerParseSingleExample(TensorBuilder &b, tf::ParseSingleExampleOp op) {
-  Dims batch = b.get(op.getSerialized(), 0, "serialized").shape();
-  return callNamesake(b, op,
-                      featureShapes(b, op, batch, op.getSparseKeys().size(),
-                                    op.getDenseKeys().size()));
-}
-
-Tensors lowerParseExampleV2(TensorBuilder &b, tf::ParseExampleV2Op op) {
-  Tensor serialized = b.get(op.getSerialized());
-  if (serialized.rank() > 1)
-    b.fail("serialized must be a scalar or a vector, not of shape ",
-           serialized.shape());
-  SmallVector<Dims> shapes =
-      featureShapes(b, op, serialized.shape(), b.get(op.getSparseKeys()).size(),
-                    b.get(op.getDenseKeys()).size());
-  Dim keys = b.get(op.getRaggedKeys()).size();
-  for (size_t count :
-       {op.getRaggedValues().size(), op.getRaggedRowSplits().size()})
-    b.requireEqual(keys, count, "it has ", keys, " ragged keys, but ", count,
-                   " ragged types");
-  shapes.append(op.getRaggedValues().size(), Dims{kUnknownSize});
-  shapes.append(op.getRaggedValues().size(),
-                Dims{serialized.rank() ? serialized.size() + 1 : 0});
-  return callNamesake(b, op, shapes);
-}
-
-template <typename Op> Tensors lowerDecodeImage(TensorBuilder &b, Op op) {
+template <typename Op> Dims imageShapeOf(TensorBuilder &b, Op op) {
   b.get(op.getContents(), 0, "contents");
   int64_t channels = op.getChannels();
   if (channels < 0 || channels == 2 || channels > 4)
     b.fail("channels must be 0, 1, 3 or 4, not ", channels);
-  return callNamesake(
-      b, op,
-      Dims{kUnknownSize, kUnknownSize, channels ? channels : kUnknownSize});
+  return {kUnknownSize, kUnknownSize, channels ? channels : kUnknownSize};
+}
+
+/// The call gives frames, and the rank that the op gives them.
+Lowered lowerDecodeImage(TensorBuilder &b, tf::DecodeImageOp op) {
+  Dims shape = imageShapeOf(b, op);
+  if (!op.getExpandAnimations() || (shape[2] != kUnknownSize && shape[2] != 3))
+    return callNamesake(b, op, shape)[0];
+  shape.insert(shape.begin(), kUnknownSize);
+  Tensors results =
+      b.callHost("DecodeFrames", b.get(op.getContents()),
+                 {{shape, dtypeOf(op)}, {{}, b.builder.getI64Type()}});
+  return Compound{
+      Compound::AnyRank,
+      {Absent(), Absent(), Absent(), b.take(results[0], 0, 0), results[0]},
+      b.toSize(b.dim(results[1], "the rank"))};
 }
 
 Tensors lowerEncodePng(TensorBuilder &b, tf::EncodePngOp op) {
@@ -130,17 +84,6 @@ Tensors lowerEncodePng(TensorBuilder &b, tf::EncodePngOp op) {
 
 Tensors lowerEncodeJpeg(TensorBuilder &b, tf::EncodeJpegOp op) {
   return callNamesake(b, op, b.get(op.getImage(), 3, "the image"), Dims());
-}
-
-Tensors lowerCTCGreedyDecoder(TensorBuilder &b, tf::CTCGreedyDecoderOp op) {
-  Tensor logits = b.get(op.getInputs(), 3, "inputs");
-  Tensor lengths = b.get(op.getSequenceLength(), 1, "sequence_length");
-  Dim batch =
-      b.requireEqual(logits.dim(1), lengths.dim(0), "there are ", logits.dim(1),
-                     " sequences, but ", lengths.dim(0), " lengths");
-  SmallVector<Dims> shapes = sparseShapes(2);
-  shapes.push_back({batch, 1});
-  return callNamesake(b, op, shapes);
 }
 
 } // namespace
@@ -153,15 +96,22 @@ void addCodecLowerings(Lowerings &lowerings) {
     return callNamesake(b, op, Dims());
   });
   lowerings.add<tf::ParseTensorOp>(lowerParseTensor);
-  lowerings.add<tf::ParseExampleOp>(lowerParseExample);
-  lowerings.add<tf::ParseExampleV2Op>(lowerParseExampleV2);
-  lowerings.add<tf::ParseSingleExampleOp>(lowerParseSingleExample);
-  lowerings.add<tf::DecodeImageOp, tf::DecodePngOp, tf::DecodeJpegOp,
-                tf::DecodeBmpOp>(
-      [](TensorBuilder &b, auto op) { return lowerDecodeImage(b, op); });
+  lowerings.add<tf::DecodeWavOp>(lowerDecodeWav);
+  lowerings.add<tf::EncodeWavOp>([](TensorBuilder &b, auto op) {
+    b.get(op.getAudio(), 2, "the audio");
+    return callNamesake(b, op, Dims());
+  });
+  lowerings.add<tf::DecodeImageOp>(lowerDecodeImage);
+  lowerings.add<tf::DecodePngOp, tf::DecodeJpegOp, tf::DecodeBmpOp>(
+      [](TensorBuilder &b, auto op) {
+        return callNamesake(b, op, imageShapeOf(b, op));
+      });
+  lowerings.add<tf::DecodeGifOp>([](TensorBuilder &b, auto op) {
+    return callNamesake(b, op, b.get(op.getContents(), 0, "contents"),
+                        Dims{kUnknownSize, kUnknownSize, kUnknownSize, 3});
+  });
   lowerings.add<tf::EncodePngOp>(lowerEncodePng);
   lowerings.add<tf::EncodeJpegOp>(lowerEncodeJpeg);
-  lowerings.add<tf::CTCGreedyDecoderOp>(lowerCTCGreedyDecoder);
 }
 
 } // namespace kiln::lowering

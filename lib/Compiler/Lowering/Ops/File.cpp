@@ -31,6 +31,8 @@ std::optional<int64_t> declaredRank(Operation *op, StringRef attribute) {
 std::optional<int64_t> importedRank(Operation *table, bool isValues) {
   if (!table)
     return std::nullopt;
+  if (tf::is(table, tf::Fact::DenseTable))
+    return 2;
   return 1 + (isValues ? declaredRank(table, "value_shape").value_or(0) : 0);
 }
 

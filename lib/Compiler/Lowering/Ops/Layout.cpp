@@ -158,6 +158,47 @@ Tensor lowerPack(TensorBuilder &b, tf::PackOp op) {
   return b.concat(values, axis);
 }
 
+/// Where each letter of `of` is in `among`.
+Tensor positionsOf(TensorBuilder &b, StringRef of, StringRef among,
+                   Type dtype) {
+  Dims positions;
+  for (char letter : of)
+    if (of.count(letter) == 1 && among.count(letter) == 1)
+      positions.push_back(among.find(letter));
+  if (positions.size() != of.size() || positions.size() != among.size())
+    b.fail("the formats ", of, " and ", among,
+           " must have the same letters, once each");
+  return b.fromDims(positions, {std::ssize(positions)}, dtype);
+}
+
+Tensor lowerDimMap(TensorBuilder &b, tf::DataFormatDimMapOp op) {
+  Tensor table =
+      positionsOf(b, op.getSrcFormat(), op.getDstFormat(), dtypeOf(op));
+  auto rank = static_cast<double>(op.getSrcFormat().size());
+  Tensor axes = b.elementwise(
+      [&](Scalar x) { return select(x < 0, x + rank, x); }, b.get(op.getX()));
+  return b.gather(table, axes, 0, 0);
+}
+
+Tensor lowerVecPermute(TensorBuilder &b, tf::DataFormatVecPermuteOp op) {
+  Tensor x = b.get(op.getX());
+  std::string from = op.getSrcFormat().str(), to = op.getDstFormat().str();
+  if (x.rank() != 1)
+    b.requireSameShape(x.shape(), {x.rank() ? x.dim(0) : 0, 2}, "shape ",
+                       x.shape(),
+                       " is neither that of a vector nor that of pairs");
+  int64_t count = b.constant(x.dim(0), "the number of axes");
+  if (count + 2 == std::ssize(from))
+    for (std::string *format : {&from, &to})
+      std::erase_if(*format, [](char letter) {
+        return !StringRef("DHW").contains(letter);
+      });
+  if (count != std::ssize(from))
+    b.fail("shape ", x.shape(), " does not suit the format ",
+           op.getSrcFormat());
+  return b.gather(x, positionsOf(b, to, from, b.builder.getI64Type()), 0, 0);
+}
+
 } // namespace
 
 void addLayoutLowerings(Lowerings &lowerings) {
@@ -176,6 +217,8 @@ void addLayoutLowerings(Lowerings &lowerings) {
   lowerings.add<tf::ParallelConcatOp>(lowerParallelConcat);
   lowerings.add<tf::ConcatOffsetOp>(lowerConcatOffset);
   lowerings.add<tf::PackOp>(lowerPack);
+  lowerings.add<tf::DataFormatDimMapOp>(lowerDimMap);
+  lowerings.add<tf::DataFormatVecPermuteOp>(lowerVecPermute);
 }
 
 } // namespace kiln::lowering

@@ -86,6 +86,16 @@ Tensors lowerSolve(TensorBuilder &b, Operation *op) {
                       replaceTail(batch, 0, {a.columns, rhs.columns}));
 }
 
+Tensors lowerTridiagonalSolve(TensorBuilder &b, tf::TridiagonalSolveOp op) {
+  if (op.getPerturbSingular())
+    b.unsupported("perturb_singular is not supported");
+  Matrices diagonals(b, op.getDiagonals()), rhs(b, op.getRhs());
+  b.requireSameShape(diagonals.tensor.shape(), rhs.batch({3, rhs.rows}),
+                     "diagonals of shape ", diagonals.tensor.shape(),
+                     " do not suit shape ", rhs.tensor.shape());
+  return callNamesake(b, op, rhs.tensor.shape());
+}
+
 } // namespace
 
 void addLinalgLowerings(Lowerings &lowerings) {
@@ -105,6 +115,7 @@ void addLinalgLowerings(Lowerings &lowerings) {
         Dims batch = getSquare(b, op->getOperand(0)).batch();
         return callNamesake(b, op, {batch, batch});
       });
+  lowerings.add<tf::TridiagonalSolveOp>(lowerTridiagonalSolve);
 }
 
 } // namespace kiln::lowering

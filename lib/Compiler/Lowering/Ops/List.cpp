@@ -2,8 +2,8 @@
 #include "dialects/tf/MathOps.h"
 #include "dialects/tf/ShapeOps.h"
 #include "lib/Compiler/Lowering/Lowerings.h"
+#include "lib/Compiler/Lowering/Shared/Columns.h"
 #include "lib/Compiler/Lowering/Shared/Lists.h"
-#include "lib/Compiler/Lowering/Shared/Sequences.h"
 
 using namespace mlir;
 
@@ -16,9 +16,22 @@ Dim lengthFrom(TensorBuilder &b, Value operand) {
   return b.toSize(length);
 }
 
-void requireInside(TensorBuilder &b, const TensorList &list, const Dim &index) {
-  b.require({index, list.length - 1 - index}, "index ", index,
-            " is outside a list of ", list.length, " items");
+void requireInside(TensorBuilder &b, const Dim &length, const Dim &index) {
+  b.require({index, length - 1 - index}, "index ", index,
+            " is outside a list of ", length, " items");
+}
+
+bool isVariant(Value value) { return isa<tf::VariantType>(dtypeOf(value)); }
+
+/// The operand, unless it is a `TensorList`. `item` is what the op gives.
+std::optional<Compound> columnsOf(TensorBuilder &b, Value handle, Value item) {
+  if (!isVariant(item) && !std::holds_alternative<Compound>(b.getAny(handle)))
+    return std::nullopt;
+  Compound list = getColumns(b, handle);
+  if (isVariant(item) == (list.kind == Compound::AnyRank) ||
+      (!isVariant(item) && list.dtype != dtypeOf(item)))
+    b.fail("the list does not hold ", dtypeOf(item));
+  return list;
 }
 
 /// The list that an op reads, whose operand `shape` tells that of the items.
@@ -30,31 +43,41 @@ TensorList listToRead(TensorBuilder &b, Value handle, Value shape,
 
 TensorList setItem(TensorBuilder &b, const TensorList &list, const Dim &index,
                    const Tensor &item) {
-  requireInside(b, list, index);
+  requireInside(b, list.length, index);
   return writeRows(b, list, b.expandDims(item, 0),
                    [&](const Dim &) { return index; });
 }
 
-TensorList lowerEmpty(TensorBuilder &b, tf::EmptyTensorListOp op) {
+Lowered lowerEmpty(TensorBuilder &b, tf::EmptyTensorListOp op) {
+  if (isa<tf::VariantType>(op.getElementDtype()))
+    return makeColumns(0);
   TensorList list = makeList(b, op.getElementDtype(), 0,
                              partialShape(b, op.getElementShape()));
   list.capacity = b.dim(b.get(op.getMaxNumElements()), "max_num_elements");
   return list;
 }
 
-TensorList lowerReserve(TensorBuilder &b, tf::TensorListReserveOp op) {
-  return makeList(b, op.getElementDtype(), lengthFrom(b, op.getNumElements()),
+Lowered lowerReserve(TensorBuilder &b, tf::TensorListReserveOp op) {
+  Dim length = lengthFrom(b, op.getNumElements());
+  if (isa<tf::VariantType>(op.getElementDtype()))
+    return makeColumns(length);
+  return makeList(b, op.getElementDtype(), length,
                   partialShape(b, op.getElementShape()));
 }
 
-TensorList lowerFromTensor(TensorBuilder &b, tf::TensorListFromTensorOp op) {
+/// A vector of variants is held as a list of them is.
+Lowered lowerFromTensor(TensorBuilder &b, tf::TensorListFromTensorOp op) {
+  if (isVariant(op.getTensor()))
+    return getColumns(b, op.getTensor());
   Tensor items = b.get(op.getTensor());
   PartialShape declared = partialShape(b, op.getElementShape());
   requireFits(b, rowShapeOf(items), declared);
-  return {items.dtype(), items.dim(0), items, declared};
+  return TensorList{items.dtype(), items.dim(0), items, declared};
 }
 
-Tensor lowerStack(TensorBuilder &b, tf::TensorListStackOp op) {
+Lowered lowerStack(TensorBuilder &b, tf::TensorListStackOp op) {
+  if (auto list = columnsOf(b, op.getInputHandle(), op))
+    return isVariant(op) ? *list : readRowsOfAnyRank(b, *list, {});
   Tensor rows =
       readRows(b, listToRead(b, op.getInputHandle(), op.getElementShape(), op));
   requireFits(b, rowShapeOf(rows), partialShape(b, op.getElementShape()));
@@ -66,30 +89,46 @@ Tensor lowerStack(TensorBuilder &b, tf::TensorListStackOp op) {
   return b.reshape(rows, chain({Dim(expected), rowShapeOf(rows)}));
 }
 
-Tensor lowerGather(TensorBuilder &b, tf::TensorListGatherOp op) {
-  return readRows(b,
-                  listToRead(b, op.getInputHandle(), op.getElementShape(), op),
-                  b.get(op.getIndices(), 1, "the indices"));
+Lowered lowerGather(TensorBuilder &b, tf::TensorListGatherOp op) {
+  Tensor indices = b.get(op.getIndices(), 1, "the indices");
+  if (auto list = columnsOf(b, op.getInputHandle(), op); list && !isVariant(op))
+    return readRowsOfAnyRank(b, *list, indices);
+  return readRows(
+      b, listToRead(b, op.getInputHandle(), op.getElementShape(), op), indices);
 }
 
-Tensor lowerGetItem(TensorBuilder &b, tf::TensorListGetItemOp op) {
+Lowered lowerGetItem(TensorBuilder &b, tf::TensorListGetItemOp op) {
+  Dim index = b.dim(b.get(op.getIndex()), "the index");
+  if (auto list = columnsOf(b, op.getInputHandle(), op)) {
+    requireInside(b, list->size, index);
+    return readVariant(b, *list, index);
+  }
   TensorList list =
       listToRead(b, op.getInputHandle(), op.getElementShape(), op);
-  Dim index = b.dim(b.get(op.getIndex()), "the index");
-  requireInside(b, list, index);
+  requireInside(b, list.length, index);
   return readItem(b, list, index, partialShape(b, op.getElementShape()));
 }
 
-TensorList lowerSetItem(TensorBuilder &b, tf::TensorListSetItemOp op) {
+Lowered lowerSetItem(TensorBuilder &b, tf::TensorListSetItemOp op) {
+  Dim index = b.dim(b.get(op.getIndex()), "the index");
+  if (auto list = mixRanks(b, op.getInputHandle(), op.getItem())) {
+    if (op.getResizeIfIndexOutOfBounds())
+      list->size = b.toSize(max(list->size, index + 1));
+    requireInside(b, list->size, index);
+    return writeVariant(b, *list, index, b.getAny(op.getItem()));
+  }
   Tensor item = b.get(op.getItem());
   TensorList list = getList(b, op.getInputHandle(), item.dtype());
-  Dim index = b.dim(b.get(op.getIndex()), "the index");
   if (op.getResizeIfIndexOutOfBounds())
     list = resize(b, list, b.toSize(max(list.length, index + 1)));
   return setItem(b, list, index, item);
 }
 
-TensorList lowerPushBack(TensorBuilder &b, tf::TensorListPushBackOp op) {
+Lowered lowerPushBack(TensorBuilder &b, tf::TensorListPushBackOp op) {
+  if (auto list = mixRanks(b, op.getInputHandle(), op.getTensor())) {
+    Dim last = std::exchange(list->size, list->size + 1);
+    return writeVariant(b, *list, last, b.getAny(op.getTensor()));
+  }
   Tensor item = b.get(op.getTensor());
   TensorList list = getList(b, op.getInputHandle(), item.dtype());
   b.require((1 - b.isNegative(list.capacity)) *
@@ -100,6 +139,12 @@ TensorList lowerPushBack(TensorBuilder &b, tf::TensorListPushBackOp op) {
 
 std::vector<Lowered> lowerPopBack(TensorBuilder &b,
                                   tf::TensorListPopBackOp op) {
+  if (auto list = columnsOf(b, op.getInputHandle(), op.getTensor())) {
+    b.require(list->size - 1, "the list is empty");
+    Lowered item = readVariant(b, *list, list->size - 1);
+    list->size += -1;
+    return {*list, item};
+  }
   TensorList list =
       listToRead(b, op.getInputHandle(), op.getElementShape(), op.getTensor());
   b.require(list.length - 1, "the list is empty");
@@ -136,44 +181,8 @@ TensorList lowerScatter(TensorBuilder &b, tf::TensorListScatterV2Op op) {
   return list;
 }
 
-/// Where each of some runs ends.
-Tensor endsOf(TensorBuilder &b, const Tensor &lengths) {
-  return b.scan(lengths, {max(lengths.dim(0) - 1, 0)},
-                [&](Index i, ElementFn soFar) {
-                  return Update{{i[0] + 1}, soFar(i[0]) + soFar(i[0] + 1)};
-                });
-}
-
-TensorList lowerSplit(TensorBuilder &b, tf::TensorListSplitOp op) {
-  Tensor rows = b.get(op.getTensor()),
-         lengths = b.get(op.getLengths(), 1, "the lengths");
-  Dims rest = rowShapeOf(rows);
-  auto fold = [&](Combiner combiner) {
-    return b.dim(b.reduce(combiner, lengths, 0, DropDims), "a length");
-  };
-  Dim longest = b.toSize(max(fold(Combiner::Max), 0)),
-      total = fold(Combiner::Sum);
-  b.require({fold(Combiner::Min), rows.dim(0) - longest, total - rows.dim(0),
-             rows.dim(0) - total},
-            "the lengths do not cut up ", rows.dim(0), " rows");
-  Tensor ends = endsOf(b, lengths);
-  TensorList list{rows.dtype(), lengths.dim(0)};
-  list.items =
-      b.map(chain({list.length, chain({longest, rest})}), list.dtype,
-            [&](Index index) {
-              Dim length = b.indexFrom(lengths(index[0]));
-              return rows.padded(
-                  chain({b.indexFrom(ends(index[0])) - length + index[1],
-                         index.drop_front(2)}),
-                  length - 1 - index[1], numberAttr(list.dtype, 0));
-            });
-  list.itemSizes =
-      b.insert(itemSizesOf(b, list), b.expandDims(lengths, 1), {0, 0});
-  list.raggedAxes = 1;
-  return list;
-}
-
-SmallVector<Tensor> lowerConcat(TensorBuilder &b, tf::TensorListConcatV2Op op) {
+std::array<Tensor, 2> lowerConcat(TensorBuilder &b,
+                                  tf::TensorListConcatV2Op op) {
   TensorList list = getList(b, op.getInputHandle(), dtypeOf(op.getTensor()));
   PartialShape shape = partialShape(b, op.getElementShape());
   if (!list.items && list.length != 0 && b.get(op.getLeadingDims()).size() != 0)
@@ -182,37 +191,7 @@ SmallVector<Tensor> lowerConcat(TensorBuilder &b, tf::TensorListConcatV2Op op) {
   if (shape && !shape->empty() && list.length == 0)
     shape->front() = max(shape->front(), 0);
   list = withItems(b, list, shape);
-  if (list.items.rank() < 2)
-    b.fail("scalars cannot be concatenated");
-  Tensor lengths = b.elementwise([](Scalar size) { return maximum(size, 0); },
-                                 b.take(itemSizesOf(b, list), 1, 0));
-  Dims rest(ArrayRef(list.items.shape()).drop_front(2));
-  if (!list.itemSizes)
-    return {
-        b.reshape(list.items, chain({list.length * list.items.dim(1), rest})),
-        lengths};
-
-  // Only the first axis may differ. Reading the rest as rows checks that.
-  TensorList tails = list;
-  tails.itemSizes = b.insert(
-      list.itemSizes, b.full({list.length, 1}, lengths.dtype(), 0), {0, 0});
-  tails.raggedAxes &= ~uint64_t{1};
-  Tensor items = readRows(b, tails), ends = endsOf(b, lengths);
-  Dim total = b.toSize(
-      b.dim(b.reduce(Combiner::Sum, lengths, 0, DropDims), "a length"));
-  Tensor owners =
-      partitionPoint(b, {total}, list.length, [&](Index row, const Dim &item) {
-        return ends(item) <= b.scalar(row[0], lengths.dtype());
-      });
-  Tensor joined =
-      b.map(chain({total, ArrayRef(items.shape()).drop_front(2)}), list.dtype,
-            [&](Index index) {
-              Dim item = b.indexFrom(owners(index[0]));
-              Dim start = b.indexFrom(ends(item) - lengths(item));
-              return items(
-                  chain({item, chain({index[0] - start, index.drop_front()})}));
-            });
-  return {joined, lengths};
+  return joinRuns(b, list);
 }
 
 Tensor lowerElementShape(TensorBuilder &b, tf::TensorListElementShapeOp op) {
@@ -227,9 +206,12 @@ Lowered zerosLike(TensorBuilder &b, Lowered value) {
     return b.full(tensor->shape(), tensor->dtype(), 0);
   if (auto *list = std::get_if<TensorList>(&value); list && list->items)
     list->items = b.full(list->items.shape(), list->dtype, 0);
-  if (auto *optional = std::get_if<Optional>(&value))
-    for (Lowered &component : llvm::drop_begin(optional->parts))
+  if (auto *compound = std::get_if<Compound>(&value)) {
+    if (!compound->is(Compound::Optional))
+      b.unsupported("zeros like a list of variants are not supported yet");
+    for (Lowered &component : llvm::drop_begin(compound->parts))
       component = zerosLike(b, component);
+  }
   return value;
 }
 
@@ -268,7 +250,10 @@ void addListLowerings(Lowerings &lowerings) {
   lowerings.add<tf::TensorListPushBackOp>(lowerPushBack);
   lowerings.add<tf::TensorListPopBackOp>(lowerPopBack);
   lowerings.add<tf::TensorListScatterV2Op>(lowerScatter);
-  lowerings.add<tf::TensorListSplitOp>(lowerSplit);
+  lowerings.add<tf::TensorListSplitOp>([](TensorBuilder &b, auto op) {
+    return splitRuns(b, b.get(op.getTensor()),
+                     b.get(op.getLengths(), 1, "the lengths"));
+  });
   lowerings.add<tf::TensorListConcatV2Op>(lowerConcat);
   lowerings.add<tf::TensorListElementShapeOp>(lowerElementShape);
   lowerings.add<tf::TensorListScatterIntoExistingListOp>(
@@ -282,7 +267,11 @@ void addListLowerings(Lowerings &lowerings) {
                   lengthFrom(b, op.getSize()));
   });
   lowerings.add<tf::TensorListLengthOp>([](TensorBuilder &b, auto op) {
-    return b.fromDims({b.getList(op.getInputHandle()).length}, {}, dtypeOf(op));
+    Value handle = op.getInputHandle();
+    Dim length = std::holds_alternative<Compound>(b.getAny(handle))
+                     ? getColumns(b, handle).size
+                     : b.getList(handle).length;
+    return b.fromDims({length}, {}, dtypeOf(op));
   });
   lowerings.addForVariants<tf::AddNOp>(lowerAddN);
   lowerings.addForVariants<tf::ZerosLikeOp>(

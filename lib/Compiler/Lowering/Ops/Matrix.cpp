@@ -1,6 +1,7 @@
 #include "dialects/tf/MatrixOps.h"
 #include "lib/Compiler/Lowering/Lowerings.h"
 #include "lib/Compiler/Lowering/Shared/Einsum.h"
+#include "lib/Compiler/Lowering/Shared/HostOp.h"
 
 using namespace mlir;
 
@@ -53,6 +54,28 @@ Tensor lowerCross(TensorBuilder &b, tf::CrossOp op) {
   });
 }
 
+Tensor lowerTridiagonalMatMul(TensorBuilder &b, tf::TridiagonalMatMulOp op) {
+  Tensor x = getWithMinRank(b, op.getRhs(), 2, "rhs");
+  Tensors diagonals = b.get(op->getOperands().drop_back());
+  for (const Tensor &diagonal : diagonals)
+    b.requireSameShape(diagonal.shape(),
+                       replaceTail(x.shape(), 2, {1, x.dim(-2)}),
+                       "a diagonal of shape ", diagonal.shape(),
+                       " does not suit shape ", x.shape());
+  return b.map(x.shape(), x.dtype(), [&](Index index) {
+    Dim row = index.end()[-2];
+    auto term = [&](int64_t shift) {
+      Dims inside{row + shift, x.dim(-2) - 1 - row - shift};
+      TypedAttr zero = numberAttr(x.dtype(), 0);
+      return diagonals[1 - shift].padded(replaceTail(Dims(index), 2, {0, row}),
+                                         inside, zero) *
+             x.padded(replaceTail(Dims(index), 2, {row + shift, index.back()}),
+                      inside, zero);
+    };
+    return term(0) + term(1) + term(-1);
+  });
+}
+
 } // namespace
 
 void addMatrixLowerings(Lowerings &lowerings) {
@@ -63,6 +86,7 @@ void addMatrixLowerings(Lowerings &lowerings) {
   lowerings.add<tf::BatchMatMulOp, tf::BatchMatMulV2Op, tf::BatchMatMulV3Op>(
       [](TensorBuilder &b, auto op) { return lowerBatchMatMul(b, op); });
   lowerings.add<tf::CrossOp>(lowerCross);
+  lowerings.add<tf::TridiagonalMatMulOp>(lowerTridiagonalMatMul);
 }
 
 } // namespace kiln::lowering

@@ -111,6 +111,46 @@ void ftrl(Step &s) {
   s["var"] = select(abs(linear) > l1, shrunk, 0);
 }
 
+Scalar signOf(const Scalar &x) {
+  return select(x > 0, 1, select(x < 0, -1, x));
+}
+
+/// `x`, moved towards zero by `amount` but not past it.
+Scalar shrink(const Scalar &x, const Scalar &amount) {
+  return select(amount > 0, signOf(x) * maximum(abs(x) - amount, 0), x);
+}
+
+void proximalStep(Step &s, const Scalar &rate) {
+  s["var"] = shrink(s["var"] - s["grad"] * rate, rate * s["l1"]) /
+             (1 + s["l2"] * rate);
+}
+
+void proximalDescent(Step &s) { proximalStep(s, s["alpha"]); }
+
+void proximalAdagrad(Step &s) {
+  s["accum"] = s["accum"] + square(s["grad"]);
+  proximalStep(s, s["lr"] * rsqrt(s["accum"]));
+}
+
+void dualAveraging(Step &s) {
+  Scalar &sum = s["gradient_accumulator"];
+  Scalar &squares = s["gradient_squared_accumulator"];
+  sum = sum + s["grad"];
+  squares = squares + square(s["grad"]);
+  Scalar steps = convert(s["global_step"], sum.dtype());
+  s["var"] = -s["lr"] * shrink(sum, steps * s["l1"]) /
+             (s["l2"] * steps * s["lr"] + sqrt(squares));
+}
+
+/// AddSign and PowerSign.
+void signAgreement(Step &s) {
+  s["m"] = s["m"] * s["beta"] + s["grad"] * (1 - s["beta"]);
+  Scalar agreement = s["sign_decay"] * signOf(s["grad"]) * signOf(s["m"]);
+  Scalar scale =
+      s.has("alpha") ? s["alpha"] + agreement : exp(s["logbase"] * agreement);
+  s["var"] = s["var"] - s["lr"] * scale * s["grad"];
+}
+
 template <typename... Ops> void addRule(Lowerings &lowerings, Rule rule) {
   lowerings.add<Ops...>(
       [rule](TensorBuilder &b, Operation *op) { applyRule(b, op, rule); });
@@ -135,7 +175,17 @@ void addOptimizerLowerings(Lowerings &lowerings) {
       lowerings, rmsProp);
   addRule<ResourceApplyAdamOp, ResourceApplyAdamWithAmsgradOp>(lowerings, adam);
   addRule<ResourceApplyAdaMaxOp>(lowerings, adaMax);
-  addRule<ResourceApplyFtrlOp, ResourceApplyFtrlV2Op>(lowerings, ftrl);
+  addRule<ResourceApplyFtrlOp, ResourceApplyFtrlV2Op, ResourceSparseApplyFtrlOp,
+          ResourceSparseApplyFtrlV2Op>(lowerings, ftrl);
+  addRule<ResourceApplyProximalGradientDescentOp,
+          ResourceSparseApplyProximalGradientDescentOp>(lowerings,
+                                                        proximalDescent);
+  addRule<ResourceApplyProximalAdagradOp, ResourceSparseApplyProximalAdagradOp>(
+      lowerings, proximalAdagrad);
+  addRule<ResourceApplyAdagradDAOp, ResourceSparseApplyAdagradDAOp>(
+      lowerings, dualAveraging);
+  addRule<ResourceApplyAddSignOp, ResourceApplyPowerSignOp>(lowerings,
+                                                            signAgreement);
 }
 
 } // namespace kiln::lowering

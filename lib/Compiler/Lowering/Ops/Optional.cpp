@@ -6,8 +6,8 @@ using namespace mlir;
 namespace kiln::lowering {
 namespace {
 
-Optional makeOptional(TensorBuilder &b, bool hasValue, ValueRange components) {
-  Optional optional{b.getAny(components)};
+Compound makeOptional(TensorBuilder &b, bool hasValue, ValueRange components) {
+  Compound optional{Compound::Optional, b.getAny(components)};
   optional.parts.insert(optional.parts.begin(),
                         b.full({}, b.builder.getI1Type(), hasValue));
   return optional;
@@ -15,9 +15,9 @@ Optional makeOptional(TensorBuilder &b, bool hasValue, ValueRange components) {
 
 std::vector<Lowered> partsOf(TensorBuilder &b, Value operand) {
   Lowered value = b.getAny(operand);
-  if (!std::holds_alternative<Optional>(value))
+  if (!getIf(Compound::Optional, &value))
     b.fail("the input is not an optional");
-  return std::get<Optional>(value).parts;
+  return std::get<Compound>(value).parts;
 }
 
 std::vector<Lowered> lowerGetValue(TensorBuilder &b,
@@ -30,7 +30,8 @@ std::vector<Lowered> lowerGetValue(TensorBuilder &b,
                    [](const Lowered &part, Value result) {
                      const auto *tensor = std::get_if<Tensor>(&part);
                      return tensor ? tensor->dtype() == dtypeOf(result)
-                                   : isa<tf::VariantType>(dtypeOf(result));
+                                   : isa<tf::VariantType>(dtypeOf(result)) ||
+                                         getIf(Compound::AnyRank, &part);
                    }))
     b.fail("the optional does not hold values of these dtypes");
   return parts;

@@ -1,4 +1,4 @@
-// Pooling, dilation and patches. A gradient gathers from the windows that lie
+// Pooling and patches. A gradient gathers from the windows that lie
 // over each position, so no two of its iterations store to one element.
 
 #include "dialects/tf/WindowOps.h"
@@ -59,22 +59,6 @@ template <typename Op> Tensor lowerAvgPool(TensorBuilder &b, Op op) {
         });
         return sum / b.scalar(tapsInside(window, index), x.dtype());
       }));
-}
-
-TypedAttr lowestFinite(TensorBuilder &b, Type dtype) {
-  auto real = dyn_cast<FloatType>(dtype);
-  if (!real)
-    return b.identity(Combiner::Max, dtype);
-  return FloatAttr::get(
-      real, APFloat::getLargest(real.getFloatSemantics(), /*Negative=*/true));
-}
-
-/// `x`, or `lowest` of `dtype` if that is greater or `x` is NaN.
-Scalar atLeast(const Scalar &x, TypedAttr lowest, Type dtype) {
-  Scalar least = convert(
-      {x.builder(), arith::ConstantOp::create(x.builder(), lowest), dtype},
-      x.dtype());
-  return select(x > least, x, least);
 }
 
 /// A NaN is passed over. As in TensorFlow, a window over an image starts from
@@ -251,28 +235,6 @@ Tensor lowerMaxPoolGradWithArgmax(TensorBuilder &b,
                    x.shape());
 }
 
-Tensor lowerDilation(TensorBuilder &b, tf::Dilation2DOp op) {
-  Window window = windowOf(b, op);
-  Tensor x = window.image(op.getInput(), "the input");
-  Tensor filter = b.get(op.getFilter(), 3, "the filter");
-  b.requireEqual(x.dim(3), filter.dim(2), "the input has ", x.dim(3),
-                 " channels, but the filter has ", filter.dim(2));
-  window.slideSpatial(x.shape(), filter.shape(), op.getStrides(),
-                      op.getRates());
-  TypedAttr lowest = lowestFinite(b, x.dtype());
-  Dims shape = chain({x.dim(0), window.outputSizes(), x.dim(3)});
-  return b.map(shape, x.dtype(), [&](Index i) {
-    return b.reduce(Combiner::Max, window.taps(), [&](Index tap) {
-      Scalar weight =
-          filter.padded(chain({tap, i[3]}), window.bounds(i.drop_front(), tap),
-                        numberAttr(x.dtype(), 0));
-      Scalar sum =
-          window.element(x, i[0], i.drop_front(), tap, i[3], lowest) + weight;
-      return atLeast(sum, lowest, x.dtype());
-    });
-  });
-}
-
 template <typename Op>
 Tensor lowerPatches(TensorBuilder &b, Op op, ArrayRef<int64_t> rates) {
   Window window = windowOf(b, op);
@@ -305,7 +267,6 @@ void addPoolingLowerings(Lowerings &lowerings) {
   lowerings.add<tf::MaxPool3DGradOp>(lowerMaxPool3DGrad);
   lowerings.add<tf::MaxPoolWithArgmaxOp>(lowerMaxPoolWithArgmax);
   lowerings.add<tf::MaxPoolGradWithArgmaxOp>(lowerMaxPoolGradWithArgmax);
-  lowerings.add<tf::Dilation2DOp>(lowerDilation);
   lowerings.add<tf::ExtractImagePatchesOp>([](TensorBuilder &b, auto op) {
     return lowerPatches(b, op, op.getRates());
   });

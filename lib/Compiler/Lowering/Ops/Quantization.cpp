@@ -3,7 +3,7 @@
 
 #include "dialects/tf/QuantizationOps.h"
 #include "lib/Compiler/Lowering/Lowerings.h"
-#include "lib/Compiler/Lowering/Shared/Images.h"
+#include "lib/Compiler/Lowering/Shared/Levels.h"
 
 using namespace mlir;
 
@@ -191,6 +191,66 @@ Tensor lowerDequantize(TensorBuilder &b, tf::DequantizeOp op) {
                 dtypeOf(op));
 }
 
+/// The range of `QuantizeV2`: it holds zero, and is not too narrow.
+Range widenedRange(TensorBuilder &b, tf::QuantizeV2Op op, const Range &given) {
+  double share = op.getEnsureMinimumRange().convertToDouble();
+  Tensor low =
+      b.elementwise([](Scalar min) { return minimum(min, 0); }, given.low);
+  Tensor high = b.elementwise(
+      [&](Scalar min, Scalar max) {
+        max = b.check(~(max < min), max,
+                      Message("min_range cannot exceed max_range"));
+        Scalar least = maximum(maximum(abs(min), abs(max)), 1) * share;
+        return maximum(maximum(max, minimum(min, 0) + least), 0);
+      },
+      given.low, given.high);
+  return {low, high};
+}
+
+std::array<Tensor, 3> lowerQuantize(TensorBuilder &b, tf::QuantizeV2Op op) {
+  Tensor input = b.get(op.getInput());
+  int64_t axis = rangeAxis(b, op.getAxis(), input);
+  Range range = widenedRange(b, op, givenRange(b, op, input, axis));
+  Levels levels(dtypeOf(op.getOutput()));
+  StringRef mode = op.getMode();
+  bool toEven = op.getRoundMode() == "HALF_TO_EVEN";
+  if (toEven && mode != "SCALED")
+    b.fail("HALF_TO_EVEN needs the mode SCALED");
+  double first = levels.first + op.getNarrowRange();
+  Tensor scale = b.elementwise(
+      [&](Scalar min, Scalar max) {
+        constexpr double kLargest = std::numeric_limits<float>::max();
+        if (mode != "SCALED")
+          return convert(levels.steps / Levels::toDouble(max - min),
+                         min.dtype());
+        return minimum(
+            select(first * min > 0, first / min, kLargest),
+            select(levels.last * max > 0, levels.last / max, kLargest));
+      },
+      range.low, range.high);
+  if (mode == "SCALED")
+    range = {b.full({}, scale.dtype(), first) / scale,
+             b.full({}, scale.dtype(), levels.last) / scale};
+  auto round = [&](Scalar x, Scalar min, Scalar max, Scalar perUnit) {
+    if (mode == "MIN_FIRST")
+      return levels.levelOf(x, min, max);
+    x = clamp(x, min, max);
+    if (mode == "SCALED")
+      return toEven ? (x * perUnit).apply<math::RoundEvenOp>()
+                    : roundAway(x * perUnit);
+    x = (x - min) * perUnit;
+    return levels.first < 0 ? roundAway(x + levels.first) : roundDown(x + 0.5);
+  };
+  Tensor rounded = b.elementwise(round, input, range.low, range.high, scale);
+  Dims ends;
+  if (axis >= 0 &&
+      b.constant(isNonZero(input.dim(axis) - 1), "whether there is one range"))
+    ends.push_back(input.dim(axis));
+  return {b.map(input.shape(), levels.dtype,
+                [&](Index i) { return levels.nearest(rounded(i)); }),
+          b.reshape(range.low, ends), b.reshape(range.high, ends)};
+}
+
 } // namespace
 
 void addQuantizationLowerings(Lowerings &lowerings) {
@@ -206,6 +266,7 @@ void addQuantizationLowerings(Lowerings &lowerings) {
       [](TensorBuilder &b, auto op) {
         return lowerQuantizeAndDequantize(b, op);
       });
+  lowerings.add<tf::QuantizeV2Op>(lowerQuantize);
 }
 
 } // namespace kiln::lowering

@@ -1,5 +1,8 @@
 #include "dialects/tf/RaggedOps.h"
+#include "dialects/tf/ShapeOps.h"
 #include "lib/Compiler/Lowering/Lowerings.h"
+#include "lib/Compiler/Lowering/Shared/Columns.h"
+#include "lib/Compiler/Lowering/Shared/Lists.h"
 #include "lib/Compiler/Lowering/Shared/Sequences.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -282,6 +285,86 @@ Tensor lowerToTensor(TensorBuilder &b, tf::RaggedTensorToTensorOp op) {
   });
 }
 
+Compound lowerToVariant(TensorBuilder &b, tf::RaggedTensorToVariantOp op) {
+  Type i64 = b.builder.getI64Type();
+  SmallVector<Tensor> parts;
+  Tensor values = b.get(op.getRtDenseValues());
+  SmallVector<Rows, 2> levels;
+  if (!op.getRtNestedSplits().empty())
+    levels = Ragged(b, op.getRtNestedSplits(), op.getRtDenseValues()).levels;
+  for (const Rows &level : levels)
+    parts.push_back(
+        b.map({level.count}, i64, [&](Index i) { return level.length(i[0]); }));
+  parts.push_back(values);
+  if (!op.getBatchedInput())
+    return {Compound::Ragged, {parts.begin(), parts.end()}};
+
+  Dim count = levels.empty() ? values.dim(b.axis(0, values.rank()))
+                             : levels.front().count;
+  Compound list = makeColumns(count);
+  list.kind = Compound::Ragged;
+  list.parts.emplace_back(makeList(b, i64, count, Dims()));
+  if (levels.empty())
+    list.parts.emplace_back(TensorList{values.dtype(), count, values});
+  // Where each row of the batch starts among the items of a level.
+  Tensor starts = iota(b, count + 1);
+  for (auto [level, items] : llvm::zip(levels, llvm::drop_begin(parts))) {
+    Rows runs(starts = b.gather(level.splits, starts, 0, 0));
+    list.parts.emplace_back(splitRuns(
+        b, items,
+        b.map({count}, i64, [&](Index i) { return runs.length(i[0]); })));
+  }
+  return list;
+}
+
+SmallVector<Tensor> lowerFromVariant(TensorBuilder &b,
+                                     tf::RaggedTensorFromVariantOp op) {
+  Lowered value = b.getAny(op.getEncodedRagged());
+  const auto *encoded = std::get_if<Compound>(&value);
+  if (!encoded || encoded->kind != Compound::Ragged || encoded->depth > 1)
+    b.fail("the input is not a ragged tensor or a vector of them");
+  SmallVector<Tensor> parts;
+  for (const Lowered &part : llvm::drop_begin(encoded->parts, encoded->depth)) {
+    if (const auto *tensor = std::get_if<Tensor>(&part)) {
+      parts.push_back(*tensor);
+    } else if (const auto *list = std::get_if<TensorList>(&part)) {
+      auto [rows, lengths] = joinRuns(b, resize(b, *list, encoded->size));
+      if (parts.empty())
+        parts.push_back(lengths);
+      parts.push_back(rows);
+    } else {
+      b.unsupported("ragged tensors that differ in rank are not supported");
+    }
+  }
+  if (parts.size() != op->getNumResults() ||
+      parts.back().dtype() != dtypeOf(op.getOutputDenseValues()))
+    b.fail("the input has ragged rank ", parts.size() - 1, " and holds ",
+           parts.back().dtype());
+  for (auto [part, splits] : llvm::zip(parts, op.getOutputNestedSplits()))
+    part = b.cast(Rows::fromLengths(part).splits, dtypeOf(splits));
+  return parts;
+}
+
+Tensor lowerVariantShape(TensorBuilder &b, tf::ShapeOp op) {
+  Lowered value = b.getAny(op.getInput());
+  const auto *encoded = std::get_if<Compound>(&value);
+  Dims shape;
+  if (encoded && encoded->kind == Compound::Ragged && encoded->depth)
+    shape.push_back(encoded->size);
+  return b.fromSizes(shape, {std::ssize(shape)}, dtypeOf(op));
+}
+
+Tensor lowerBincount(TensorBuilder &b, tf::RaggedBincountOp op) {
+  Ragged x(b, op.getSplits(), op.getValues());
+  const Rows &rows = x.levels.front();
+  Tensor values = flatten(x.values);
+  b.require({-rows.first(), rows.end() - values.size()},
+            "the rows do not cover the ", values.size(), " values");
+  return countBins(rows.rowIds(values.size()), values, rows.count,
+                   b.get(op.getSize(), 0, "size"), b.get(op.getWeights()),
+                   op.getBinaryOutput());
+}
+
 } // namespace
 
 void addRaggedLowerings(Lowerings &lowerings) {
@@ -289,6 +372,10 @@ void addRaggedLowerings(Lowerings &lowerings) {
   lowerings.add<tf::RaggedGatherOp>(lowerRaggedGather);
   lowerings.add<tf::RaggedTensorToSparseOp>(lowerToSparse);
   lowerings.add<tf::RaggedTensorToTensorOp>(lowerToTensor);
+  lowerings.add<tf::RaggedTensorToVariantOp>(lowerToVariant);
+  lowerings.add<tf::RaggedTensorFromVariantOp>(lowerFromVariant);
+  lowerings.addForVariants<tf::ShapeOp>(lowerVariantShape);
+  lowerings.add<tf::RaggedBincountOp>(lowerBincount);
 }
 
 } // namespace kiln::lowering

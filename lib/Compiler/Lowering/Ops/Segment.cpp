@@ -1,5 +1,6 @@
 #include "dialects/tf/SegmentOps.h"
-#include "lib/Compiler/Lowering/Lowerings.h"
+#include "lib/Compiler/Lowering/Shared/Chain.h"
+#include "lib/Compiler/Lowering/Shared/HostOp.h"
 #include "lib/Compiler/Lowering/Shared/Sequences.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -121,33 +122,61 @@ void addSorted(Lowerings &l, Combiner combiner, Finish finish = nullptr) {
   });
 }
 
-/// The bins of each row of the matrix `values`. If there are no weights, each
-/// value counts one.
+/// The gradient for each row that a sparse segment op read.
+template <typename Op>
+Tensor gradientOfRows(TensorBuilder &b, Op op, Finish finish) {
+  Tensor dy = getWithMinRank(b, op.getGrad(), 1, "the gradient");
+  Tensor ids = b.get(op.getSegmentIds(), 1, "segment_ids");
+  if (finish) {
+    Tensor rows = occurrences(ids, dy.dim(0));
+    dy = b.map(dy.shape(), computeTypeOf(dy.dtype()),
+               [&](Index index) { return finish(dy(index), rows(index[0])); });
+  }
+  return b.gather(dy, ids, 0, 0);
+}
+
+template <typename Dense, typename Sparse>
+void addGradients(Lowerings &l, Finish finish = nullptr) {
+  l.add<Dense, Sparse>([=](TensorBuilder &b, auto op) -> SmallVector<Tensor> {
+    Tensor rows = gradientOfRows(b, op, finish);
+    Tensor indices = b.get(op.getIndices(), 1, "indices");
+    Dim count = b.sizes(b.get(op->getOperand(3), 0, "the number of rows"))[0];
+    requireAll(
+        b, indices.shape(),
+        [&](Index i) { return isWithin(b, indices(i), count); },
+        "an index is outside [0, ", count, ")");
+    auto sum = [&](const Tensor &ids, const Dim &size) {
+      return b.cast(reduceSegments(Combiner::Sum, rows, ids, size),
+                    dtypeOf(op.getOutput()));
+    };
+    if (isa<Dense>(*op))
+      return {sum(indices, count)};
+    Groups groups(b.expandDims(indices, 1));
+    return {sum(groups.ids, groups.count()),
+            b.gather(indices, groups.firsts, 0, 0)};
+  });
+}
+
+Tensor lowerJoin(TensorBuilder &b, tf::UnsortedSegmentJoinOp op) {
+  Tensor texts = b.get(op.getInputs()), ids = b.get(op.getSegmentIds());
+  Index shape = texts.shape();
+  b.requireSameShape(Dims(shape.take_front(ids.rank())), ids.shape(), "shape ",
+                     texts.shape(), " does not start with ", ids.shape());
+  Dim count = b.sizes(b.get(op.getNumSegments(), 0, "num_segments"))[0];
+  Type i64 = b.builder.getI64Type();
+  return callNamesake(b, op,
+                      {texts, b.cast(ids, i64), b.fromDims({count}, {}, i64)},
+                      chain({count, shape.drop_front(ids.rank())}))[0];
+}
+
+/// The bins of each row of the matrix `values`.
 Tensor countBins(TensorBuilder &b, const Tensor &values, Value size,
                  const Tensor &weights, bool binary) {
   Type i64 = b.builder.getI64Type();
-  Dim count = b.sizes(b.get(size, 0, "size"))[0], given = weights.size();
-  b.require(-isNonZero(given) * isNonZero(given - values.size()),
-            "weights of shape ", weights.shape(), " do not fit ", values.size(),
-            " values");
-  requireAll(
-      b, values.shape(), [&](Index index) { return values(index) >= 0; },
-      "the values cannot be negative");
-  Tensor bins = b.map(values.shape(), i64, [&](Index index) {
-    Scalar value = convert(values(index), i64);
-    return select(isWithin(b, value, count),
-                  b.scalar(index[0] * count, i64) + value, -1);
-  });
-  Tensor flat = flatten(weights);
-  Tensor amounts = b.map({values.size()}, weights.dtype(), [&](Index i) {
-    return binary || given == 0 ? b.number(1, weights.dtype())
-                                : elementOr(flat, i, given - 1 - i[0], 1);
-  });
-  Tensor totals = reduceSegments(Combiner::Sum, amounts, flatten(bins),
-                                 values.dim(0) * count);
-  if (binary)
-    totals = b.elementwise([](Scalar x) { return minimum(x, 1); }, totals);
-  return b.reshape(b.cast(totals, weights.dtype()), {values.dim(0), count});
+  Tensor rows = b.map(values.shape(), i64,
+                      [&](Index index) { return b.scalar(index[0], i64); });
+  return countBins(flatten(rows), flatten(values), values.dim(0),
+                   b.get(size, 0, "size"), weights, binary);
 }
 
 Tensor lowerBincount(TensorBuilder &b, tf::BincountOp op) {
@@ -208,6 +237,12 @@ void addSegmentLowerings(Lowerings &l) {
             tf::SparseSegmentMeanWithNumSegmentsOp>(l, Sum, mean);
   addSorted<tf::SparseSegmentSqrtNOp, tf::SparseSegmentSqrtNWithNumSegmentsOp>(
       l, Sum, overRoot);
+  addGradients<tf::SparseSegmentSumGradOp, tf::SparseSegmentSumGradV2Op>(l);
+  addGradients<tf::SparseSegmentMeanGradOp, tf::SparseSegmentMeanGradV2Op>(
+      l, mean);
+  addGradients<tf::SparseSegmentSqrtNGradOp, tf::SparseSegmentSqrtNGradV2Op>(
+      l, overRoot);
+  l.add<tf::UnsortedSegmentJoinOp>(lowerJoin);
   l.add<tf::BincountOp>(lowerBincount);
   l.add<tf::DenseBincountOp>(lowerDenseBincount);
   l.add<tf::HistogramFixedWidthOp>(lowerHistogram);

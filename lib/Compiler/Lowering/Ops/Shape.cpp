@@ -52,9 +52,15 @@ Tensor lowerFill(TensorBuilder &b, tf::FillOp op) {
 }
 
 Tensor lowerRange(TensorBuilder &b, tf::RangeOp op) {
-  Tensor start = b.get(op.getStart(), 0, "start");
-  Tensor limit = b.get(op.getLimit(), 0, "limit");
-  Tensor delta = b.get(op.getDelta(), 0, "delta");
+  auto scalar = [&](Value operand, StringRef role) {
+    Tensor x = b.get(operand);
+    b.requireSameShape(x.shape(), Dims(x.rank() > 0, 1), role,
+                       " must be a scalar, not of shape ", x.shape());
+    return b.reshape(x, {});
+  };
+  Tensor start = scalar(op.getStart(), "start");
+  Tensor limit = scalar(op.getLimit(), "limit");
+  Tensor delta = scalar(op.getDelta(), "delta");
   Type dtype = start.dtype(), i64 = b.builder.getI64Type();
   // The count is negative if the steps do not lead from start to limit.
   Dim count;

@@ -1,50 +1,13 @@
 #include "dialects/tf/SparseOps.h"
-#include "lib/Compiler/Lowering/Lowerings.h"
+#include "lib/Compiler/Lowering/Shared/HostOp.h"
 #include "lib/Compiler/Lowering/Shared/Reshape.h"
 #include "lib/Compiler/Lowering/Shared/Sequences.h"
+#include "lib/Compiler/Lowering/Shared/SparseTensor.h"
 
 using namespace mlir;
 
 namespace kiln::lowering {
 namespace {
-
-/// The parts of a sparse tensor, checked against each other.
-struct Sparse {
-  /// The first three operands of `op`.
-  Sparse(TensorBuilder &b, Operation *op)
-      : Sparse(b.get(op->getOperand(0), 2, "the indices"),
-               b.get(op->getOperand(1), 1, "the values"),
-               b.get(op->getOperand(2), 1, "the shape")) {}
-
-  /// `values` may be null.
-  Sparse(const Tensor &coordinates, const Tensor &values, const Tensor &sizes)
-      : values(values), shape(sizes.builder().sizes(sizes)) {
-    TensorBuilder &b = sizes.builder();
-    Dim count = values ? values.size() : coordinates.dim(0);
-    Dims checked = b.requireSameShape(
-        coordinates.shape(), {count, std::ssize(shape)}, "indices of shape ",
-        coordinates.shape(), " do not fit ", count, " values in shape ", shape);
-    indices = b.reshape(coordinates, checked);
-  }
-
-  Dim count() const { return indices.dim(0); }
-
-  /// The row-major offset of each entry.
-  Tensor offsets() const {
-    TensorBuilder &b = indices.builder();
-    Type i64 = b.builder.getI64Type();
-    return b.map({count()}, i64, [&](Index i) {
-      Scalar offset = b.number(0, i64);
-      for (int64_t axis : llvm::seq(std::ssize(shape)))
-        offset = offset * b.scalar(shape[axis], i64) +
-                 convert(indices({i[0], axis}), i64);
-      return offset;
-    });
-  }
-
-  Tensor indices, values;
-  Dims shape;
-};
 
 Tensor lowerSparseToDense(TensorBuilder &b, tf::SparseToDenseOp op) {
   Tensor indices = b.get(op.getSparseIndices());
@@ -114,37 +77,137 @@ SmallVector<Tensor> lowerFillEmptyRows(TensorBuilder &b,
           isEmpty, b.slice(invertPermutation(order), Dim(0), {x.count()})};
 }
 
-Tensor lowerDenseAdd(TensorBuilder &b, tf::SparseTensorDenseAddOp op) {
-  Sparse x(b, op);
-  Tensor dense = b.get(op.getB());
-  b.requireSameShape(x.shape, dense.shape(), "shapes ", x.shape, " and ",
-                     dense.shape(), " differ");
-  return b.cast(scatterNd(b, widenToAdd(dense, x.indices, x.values), x.indices,
-                          x.values, std::plus<>()),
-                dense.dtype());
+SmallVector<Tensor> lowerFillEmptyRowsGrad(TensorBuilder &b,
+                                           tf::SparseFillEmptyRowsGradOp op) {
+  Tensor places = b.get(op.getReverseIndexMap(), 1, "reverse_index_map");
+  Tensor dy = b.get(op.getGradValues(), 1, "grad_values");
+  Tensor filled =
+      scatterRows(b, dy, places, b.full({}, dy.dtype(), 0), replace);
+  return {b.gather(dy, places, 0, 0),
+          b.reduce(Combiner::Sum, filled, 0, DropDims)};
 }
 
-Tensor lowerDenseMatMul(TensorBuilder &b, tf::SparseTensorDenseMatMulOp op) {
+/// The indices, values and shape of the part of a block that `x` covers.
+SmallVector<Tensor> slice(TensorBuilder &b, const Sparse &x, const Dims &start,
+                          Dims shape) {
+  if (start.size() != x.rank() || shape.size() != x.rank())
+    b.fail("a block of shape ", shape, " at ", start, " does not suit shape ",
+           x.shape);
+  for (auto [size, first, whole] : llvm::zip(shape, start, x.shape))
+    size = max(min(size, whole - first), 0);
+  Tensor moved = x.indices - vectorOf(b, start);
+  Tensor kept =
+      nonZeroOffsets(b.map({x.count()}, b.builder.getI1Type(), [&](Index i) {
+        Scalar isInside = b.number(1, b.builder.getI1Type());
+        for (int64_t axis : llvm::seq(x.rank()))
+          isInside = isInside & isWithin(b, moved({i[0], axis}), shape[axis]);
+        return isInside;
+      }));
+  return {b.gather(moved, kept, 0, 0), b.gather(x.values, kept, 0, 0),
+          vectorOf(b, shape)};
+}
+
+SmallVector<Tensor> lowerSlice(TensorBuilder &b, tf::SparseSliceOp op) {
   Sparse x(b, op);
-  Tensor dense = b.get(op.getB(), 2, "the right operand");
-  if (x.shape.size() != 2)
-    b.fail("shape ", x.shape, " is not that of a matrix");
-  Tensor values = b.widen(x.values);
-  if (op.getAdjointA())
-    values = b.elementwise(conjugate, values);
-  if (op.getAdjointB())
-    dense = b.elementwise(conjugate, b.transpose(dense, {1, 0}));
-  int64_t outer = op.getAdjointA(), inner = 1 - outer;
-  b.requireEqual(x.shape[inner], dense.dim(0), "shapes ", x.shape, " and ",
-                 b.get(op.getB()).shape(), " do not fit");
-  Tensor picked = b.gather(dense, b.take(x.indices, 1, inner), 0, 0);
-  Tensor sums =
-      scatterRows(b,
-                  b.full({x.shape[outer], dense.dim(1)},
-                         b.accumulatorOf(values.dtype(), x.count()), 0),
-                  b.take(x.indices, 1, outer),
-                  b.expandDims(values, 1) * b.widen(picked), std::plus<>());
-  return b.cast(sums, dtypeOf(op));
+  Dims start = b.dims(b.get(op.getStart(), 1, "start"));
+  return slice(b, x, start, b.sizes(b.get(op.getSize(), 1, "size")));
+}
+
+SmallVector<Tensor> lowerSplit(TensorBuilder &b, tf::SparseSplitOp op) {
+  Sparse x(b, op, 1);
+  int64_t axis = b.axis(b.get(op.getSplitDim()), x.rank());
+  int64_t count = std::ssize(op.getOutputValues());
+  Dim whole = x.shape[axis];
+  b.require(whole - count, "an axis of size ", whole, " cannot make ", count,
+            " parts");
+  auto startOf = [&](int64_t part) {
+    return part * floorDiv(whole, count) + min(part, mod(whole, count));
+  };
+  SmallVector<Tensor> results(3 * count);
+  for (int64_t part : llvm::seq(count)) {
+    Dims start(x.rank()), shape = x.shape;
+    start[axis] = startOf(part);
+    shape[axis] = startOf(part + 1) - startOf(part);
+    for (auto [i, tensor] : llvm::enumerate(slice(b, x, start, shape)))
+      results[i * count + part] = tensor;
+  }
+  return results;
+}
+
+SmallVector<Tensor> lowerConcat(TensorBuilder &b, tf::SparseConcatOp op) {
+  SmallVector<Tensor> indices, values;
+  Dims shape;
+  for (auto [at, entries, sizes] :
+       llvm::zip(op.getIndices(), op.getValues(), op.getShapes())) {
+    Sparse x(b.get(at, 2, "the indices"), b.get(entries, 1, "the values"),
+             b.get(sizes, 1, "the shape"));
+    int64_t axis = b.axis(static_cast<int64_t>(op.getConcatDim()), x.rank());
+    Dims start(x.rank());
+    if (!values.empty()) {
+      Dims others = x.shape;
+      if (axis < shape.size())
+        others[axis] = start[axis] = shape[axis];
+      b.requireSameShape(shape, others, "shapes ", shape, " and ", x.shape,
+                         " cannot be joined along axis ", axis);
+    }
+    shape = x.shape;
+    shape[axis] = b.addSizes(start[axis], shape[axis]);
+    indices.push_back(x.indices + vectorOf(b, start));
+    values.push_back(x.values);
+  }
+  Tensor all = b.concat(indices, 0), order = orderOfRows(all);
+  return {b.gather(all, order, 0, 0),
+          b.gather(b.concat(values, 0), order, 0, 0), vectorOf(b, shape)};
+}
+
+/// The element of `values` for each row of `wanted` that is among `indices`,
+/// and zero for any other.
+Tensor lookUp(TensorBuilder &b, const Tensor &indices, const Tensor &values,
+              const Tensor &wanted) {
+  Groups groups(b.concat({indices, wanted}, 0));
+  Tensor found = scatterRows(b, b.full({groups.count()}, values.dtype(), 0),
+                             b.slice(groups.ids, Dim(0), {indices.dim(0)}),
+                             values, replace);
+  return b.gather(found, b.slice(groups.ids, indices.dim(0), {wanted.dim(0)}),
+                  0, 0);
+}
+
+Tensor lowerSliceGrad(TensorBuilder &b, tf::SparseSliceGradOp op) {
+  Tensor moved = b.get(op.getOutputIndices(), 2, "output_indices") +
+                 b.get(op.getInputStart(), 1, "input_start");
+  return lookUp(b, moved, b.get(op.getBackpropValGrad(), 1, "the gradient"),
+                b.get(op.getInputIndices(), 2, "input_indices"));
+}
+
+SmallVector<Tensor> lowerAddGrad(TensorBuilder &b, tf::SparseAddGradOp op) {
+  auto of = [&](Value indices) {
+    return lookUp(b, b.get(op.getSumIndices(), 2, "sum_indices"),
+                  b.get(op.getBackpropValGrad(), 1, "the gradient"),
+                  b.get(indices, 2, "the indices"));
+  };
+  return {of(op.getAIndices()), of(op.getBIndices())};
+}
+
+template <typename Op> Tensors lowerCross(TensorBuilder &b, Op op) {
+  size_t count = op.getValues().size();
+  if (op.getIndices().size() != count || op.getShapes().size() != count)
+    b.fail("each sparse column needs indices, values and a shape");
+  for (auto [at, entries, sizes] :
+       llvm::zip(op.getIndices(), op.getValues(), op.getShapes())) {
+    Sparse x(b.get(at, 2, "the indices"), b.get(entries, 1, "the values"),
+             b.get(sizes, 1, "the shape"));
+    if (x.rank() != 2)
+      b.fail("shape ", x.shape, " is not that of a matrix");
+  }
+  for (Value dense : op.getDenseInputs())
+    b.get(dense, 2, "a dense column");
+  SmallVector<HostResult> results;
+  for (auto [shape, result] : llvm::zip(sparseShapes(2), op->getResults()))
+    results.push_back({shape, dtypeOf(result)});
+  return b.callHost(
+      op->getName().stripDialect(), b.get(op->getOperands()), results,
+      {{"sparse", b.builder.getI64IntegerAttr(count)},
+       {"dense", b.builder.getI64IntegerAttr(op.getDenseInputs().size())}});
 }
 
 } // namespace
@@ -154,8 +217,15 @@ void addSparseLowerings(Lowerings &lowerings) {
   lowerings.add<tf::SparseReorderOp>(lowerSparseReorder);
   lowerings.add<tf::SparseReshapeOp>(lowerSparseReshape);
   lowerings.add<tf::SparseFillEmptyRowsOp>(lowerFillEmptyRows);
-  lowerings.add<tf::SparseTensorDenseAddOp>(lowerDenseAdd);
-  lowerings.add<tf::SparseTensorDenseMatMulOp>(lowerDenseMatMul);
+  lowerings.add<tf::SparseFillEmptyRowsGradOp>(lowerFillEmptyRowsGrad);
+  lowerings.add<tf::SparseSliceOp>(lowerSlice);
+  lowerings.add<tf::SparseSplitOp>(lowerSplit);
+  lowerings.add<tf::SparseConcatOp>(lowerConcat);
+  lowerings.add<tf::SparseSliceGradOp>(lowerSliceGrad);
+  lowerings.add<tf::SparseAddGradOp>(lowerAddGrad);
+  lowerings
+      .add<tf::SparseCrossOp, tf::SparseCrossV2Op, tf::SparseCrossHashedOp>(
+          [](TensorBuilder &b, auto op) { return lowerCross(b, op); });
 }
 
 } // namespace kiln::lowering

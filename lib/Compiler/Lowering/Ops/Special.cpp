@@ -157,7 +157,10 @@ void addSpecialLowerings(Lowerings &lowerings) {
   addFunction<tf::BesselI0eOp>(lowerings, scaledBesselI<0>);
   addFunction<tf::BesselI1eOp>(lowerings, scaledBesselI<1>);
   lowerings.add<tf::IgammaOp, tf::IgammacOp, tf::PolygammaOp, tf::ZetaOp,
-                tf::BetaincOp>(lowerOnHost);
+                tf::BetaincOp, tf::BesselJ0Op, tf::BesselJ1Op, tf::BesselY0Op,
+                tf::BesselY1Op, tf::BesselK0Op, tf::BesselK1Op, tf::BesselK0eOp,
+                tf::BesselK1eOp, tf::DawsnOp, tf::ExpintOp, tf::FresnelCosOp,
+                tf::FresnelSinOp, tf::SpenceOp>(lowerOnHost);
   addUnlessZero<tf::XdivyOp>(lowerings, std::divides<>());
   addUnlessZero<tf::XlogyOp>(lowerings, [](Scalar x, Scalar y) {
     return x * (y.isComplex() ? complex::log(y) : log(y));

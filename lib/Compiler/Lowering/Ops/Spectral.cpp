@@ -53,6 +53,12 @@ void addSpectralLowerings(Lowerings &lowerings) {
   addTransforms<tf::FFT3DOp, tf::IFFT3DOp, tf::RFFT3DOp, tf::IRFFT3DOp>(
       lowerings, 3);
   lowerings.add<tf::AudioSpectrogramOp>(lowerAudioSpectrogram);
+  lowerings.add<tf::MfccOp>([](TensorBuilder &b, tf::MfccOp op) {
+    Tensor input = b.get(op.getSpectrogram(), 3, "the spectrogram");
+    return callNamesake(
+        b, op,
+        replaceTail(input.shape(), 1, max(op.getDctCoefficientCount(), 0)));
+  });
 }
 
 } // namespace kiln::lowering

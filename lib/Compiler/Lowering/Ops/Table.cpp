@@ -16,7 +16,7 @@ Tensor createTable(TensorBuilder &b, Operation *op,
   NamedAttrList all(settings);
   all.set("reference", b.builder.getBoolAttr(isReference));
   StringRef callee = tf::plainFormOf(op->getName().stripDialect());
-  return b.callHost(callee, {}, handle, all).front();
+  return b.callHost(callee, b.get(op->getOperands()), handle, all).front();
 }
 
 template <typename Op> Tensor lowerNamedTable(TensorBuilder &b, Op op) {
@@ -33,10 +33,12 @@ template <typename Op> Tensor lowerNamedTable(TensorBuilder &b, Op op) {
 /// it.
 Dims withValueShape(Operation *op, Dims shape, bool isVector) {
   Operation *table = skipIdentities(op->getOperand(0)).getDefiningOp();
-  if (table && table->hasAttr("key_dtype"))
-    isVector =
-        isa<tf::MutableHashTableOfTensorsOp, tf::MutableHashTableOfTensorsV2Op,
-            tf::AnonymousMutableHashTableOfTensorsOp>(table);
+  if (table && table->hasAttr("key_dtype")) {
+    auto declared = table->getAttrOfType<TypeAttr>("value_shape");
+    auto row =
+        declared ? dyn_cast<RankedTensorType>(declared.getValue()) : nullptr;
+    isVector = row && row.getRank() > 0;
+  }
   if (isVector)
     shape.push_back(kUnknownSize);
   return shape;
@@ -49,7 +51,10 @@ Tensors lowerFind(TensorBuilder &b, Operation *op) {
 }
 
 Tensors lowerExport(TensorBuilder &b, Operation *op) {
-  Dims keys{kUnknownSize};
+  Dims keys{kUnknownSize}, buckets(2, kUnknownSize);
+  if (Operation *table = skipIdentities(op->getOperand(0)).getDefiningOp();
+      table && tf::is(table, tf::Fact::DenseTable))
+    return callNamesake(b, op, {buckets, buckets});
   return callNamesake(b, op, {keys, withValueShape(op, keys, false)});
 }
 
@@ -58,10 +63,12 @@ Tensors lowerExport(TensorBuilder &b, Operation *op) {
 void addTableLowerings(Lowerings &lowerings) {
   lowerings.add<tf::HashTableOp, tf::HashTableV2Op, tf::MutableHashTableOp,
                 tf::MutableHashTableV2Op, tf::MutableHashTableOfTensorsOp,
-                tf::MutableHashTableOfTensorsV2Op>(
+                tf::MutableHashTableOfTensorsV2Op, tf::MutableDenseHashTableOp,
+                tf::MutableDenseHashTableV2Op>(
       [](TensorBuilder &b, auto op) { return lowerNamedTable(b, op); });
   lowerings.add<tf::AnonymousHashTableOp, tf::AnonymousMutableHashTableOp,
-                tf::AnonymousMutableHashTableOfTensorsOp>(
+                tf::AnonymousMutableHashTableOfTensorsOp,
+                tf::AnonymousMutableDenseHashTableOp>(
       [](TensorBuilder &b, Operation *op) { return createTable(b, op, {}); });
   lowerings.add<tf::InitializeTableOp, tf::InitializeTableV2Op,
                 tf::InitializeTableFromTextFileOp,

@@ -2,6 +2,7 @@
 #include "lib/Compiler/Lowering/Lowerings.h"
 #include "lib/Compiler/Lowering/Shared/Einsum.h"
 #include "lib/Compiler/Lowering/Shared/Sequences.h"
+#include "lib/Compiler/Lowering/StableHlo/Node.h"
 
 using namespace mlir;
 
@@ -74,12 +75,64 @@ Tensor lowerPad(TensorBuilder &b, tf::XlaPadOp op) {
   });
 }
 
+Tensors lowerCallModule(TensorBuilder &b, tf::XlaCallModuleOp op) {
+  constexpr int64_t kOldest = 5, kNewest = 10;
+  if (auto version = static_cast<int64_t>(op.getVersion());
+      version < kOldest || version > kNewest)
+    b.unsupported("its version is ", version, ", and only ", kOldest, " to ",
+                  kNewest, " are known");
+  std::optional<hlo::Module> module;
+  try {
+    module.emplace(op.getModule());
+  } catch (const Error &error) {
+    b.unsupported(error.what());
+  }
+  Region *main = module->find("main");
+  if (!main || main->empty())
+    b.fail("its module has no function 'main'");
+  if (llvm::any_of(main->getArgumentTypes(), llvm::IsaPred<NoneType>))
+    b.unsupported("a module with ordered effects is not supported");
+  int64_t fuel = 1 << 22;
+  hlo::Frame frame{b, *module, fuel};
+  hlo::Node entry(frame, main->getParentOp());
+  Tensors arguments = b.get(op.getArgs());
+  // A module for several platforms is first told which one it is on.
+  if (ArrayAttr platforms = op.getPlatformsAttr();
+      platforms && platforms.size() > 1) {
+    entry.expect(main->getNumArguments() > 0);
+    size_t cpu = llvm::find(platforms, b.builder.getStringAttr("CPU")) -
+                 platforms.begin();
+    arguments.insert(arguments.begin(),
+                     b.full({}, entry.dtypeOf(main->getArgument(0).getType()),
+                            static_cast<double>(cpu % platforms.size())));
+  }
+  for (auto [argument, type] : llvm::zip(arguments, main->getArgumentTypes())) {
+    entry.expect(isa<RankedTensorType>(type));
+    Dims declared;
+    for (auto [axis, size] : llvm::enumerate(cast<TensorType>(type).getShape()))
+      declared.push_back(size >= 0                ? size
+                         : axis < argument.rank() ? argument.dim(axis)
+                                                  : -1);
+    argument = b.reshape(
+        argument, b.requireSameShape(argument.shape(), declared,
+                                     "it was exported for shape ", declared,
+                                     ", not ", argument.shape()));
+  }
+  Tensors results = hlo::run(frame, *main, arguments);
+  entry.expect(llvm::equal(results, op.getResults(),
+                           [](const Tensor &tensor, Value result) {
+                             return tensor.dtype() == dtypeOf(result);
+                           }));
+  return results;
+}
+
 } // namespace
 
 void addXlaLowerings(Lowerings &lowerings) {
   lowerings.add<tf::XlaDynamicSliceOp>(lowerDynamicSlice);
   lowerings.add<tf::XlaDynamicUpdateSliceOp>(lowerDynamicUpdateSlice);
   lowerings.add<tf::XlaPadOp>(lowerPad);
+  lowerings.add<tf::XlaCallModuleOp>(lowerCallModule);
   lowerings.add<tf::XlaEinsumOp>([](TensorBuilder &b, tf::XlaEinsumOp op) {
     return einsum(b, op.getEquation(), b.get(op->getOperands()));
   });

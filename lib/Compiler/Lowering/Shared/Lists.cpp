@@ -1,5 +1,7 @@
 #include "lib/Compiler/Lowering/Shared/Lists.h"
 
+#include "lib/Compiler/Lowering/Shared/Sequences.h"
+
 using namespace mlir;
 
 namespace kiln::lowering {
@@ -43,6 +45,14 @@ Tensor withRows(TensorBuilder &b, const Tensor &tensor, const Dim &rows,
   added.front() = max(rows - tensor.dim(0), 0);
   return b.insert(b.resize(tensor, rows), b.full(added, tensor.dtype(), fill),
                   start);
+}
+
+/// Where each of some runs ends.
+Tensor endsOf(TensorBuilder &b, const Tensor &lengths) {
+  return b.scan(lengths, {max(lengths.dim(0) - 1, 0)},
+                [&](Index i, ElementFn soFar) {
+                  return Update{{i[0] + 1}, soFar(i[0]) + soFar(i[0] + 1)};
+                });
 }
 
 } // namespace
@@ -222,6 +232,68 @@ TensorList writeRows(TensorBuilder &b, TensorList list, const Tensor &rows,
   list.itemSizes =
       write(list.itemSizes, itemSizesOf(b, {list.dtype, rows.dim(0), rows}));
   return list;
+}
+
+TensorList splitRuns(TensorBuilder &b, const Tensor &rows,
+                     const Tensor &lengths) {
+  Dims rest = rowShapeOf(rows);
+  auto fold = [&](Combiner combiner) {
+    return b.dim(b.reduce(combiner, lengths, 0, DropDims), "a length");
+  };
+  Dim longest = b.toSize(max(fold(Combiner::Max), 0)),
+      total = fold(Combiner::Sum);
+  b.require({fold(Combiner::Min), rows.dim(0) - longest, total - rows.dim(0),
+             rows.dim(0) - total},
+            "the lengths do not cut up ", rows.dim(0), " rows");
+  Tensor ends = endsOf(b, lengths);
+  TensorList list{rows.dtype(), lengths.dim(0)};
+  list.items =
+      b.map(chain({list.length, chain({longest, rest})}), list.dtype,
+            [&](Index index) {
+              Dim length = b.indexFrom(lengths(index[0]));
+              return rows.padded(
+                  chain({b.indexFrom(ends(index[0])) - length + index[1],
+                         index.drop_front(2)}),
+                  length - 1 - index[1], numberAttr(list.dtype, 0));
+            });
+  list.itemSizes =
+      b.insert(itemSizesOf(b, list), b.expandDims(lengths, 1), {0, 0});
+  list.raggedAxes = 1;
+  return list;
+}
+
+std::array<Tensor, 2> joinRuns(TensorBuilder &b, const TensorList &list) {
+  if (list.items.rank() < 2)
+    b.fail("scalars cannot be concatenated");
+  Tensor lengths = b.elementwise([](Scalar size) { return maximum(size, 0); },
+                                 b.take(itemSizesOf(b, list), 1, 0));
+  Dims rest(ArrayRef(list.items.shape()).drop_front(2));
+  if (!list.itemSizes)
+    return {
+        b.reshape(list.items, chain({list.length * list.items.dim(1), rest})),
+        lengths};
+
+  // Only the first axis may differ. Reading the rest as rows checks that.
+  TensorList tails = list;
+  tails.itemSizes = b.insert(
+      list.itemSizes, b.full({list.length, 1}, lengths.dtype(), 0), {0, 0});
+  tails.raggedAxes &= ~uint64_t{1};
+  Tensor items = readRows(b, tails), ends = endsOf(b, lengths);
+  Dim total = b.toSize(
+      b.dim(b.reduce(Combiner::Sum, lengths, 0, DropDims), "a length"));
+  Tensor owners =
+      partitionPoint(b, {total}, list.length, [&](Index row, const Dim &item) {
+        return ends(item) <= b.scalar(row[0], lengths.dtype());
+      });
+  Tensor joined =
+      b.map(chain({total, ArrayRef(items.shape()).drop_front(2)}), list.dtype,
+            [&](Index index) {
+              Dim item = b.indexFrom(owners(index[0]));
+              Dim start = b.indexFrom(ends(item) - lengths(item));
+              return items(
+                  chain({item, chain({index[0] - start, index.drop_front()})}));
+            });
+  return {joined, lengths};
 }
 
 } // namespace kiln::lowering

@@ -50,4 +50,10 @@ Tensor readRows(TensorBuilder &b, const TensorList &list,
 TensorList writeRows(TensorBuilder &b, TensorList list, const Tensor &rows,
                      llvm::function_ref<Dim(const Dim &)> position);
 
+/// The list of the runs of `rows` that have those lengths.
+TensorList splitRuns(TensorBuilder &b, const Tensor &rows,
+                     const Tensor &lengths);
+/// The reverse, for a list that has items: the rows and the lengths.
+std::array<Tensor, 2> joinRuns(TensorBuilder &b, const TensorList &list);
+
 } // namespace kiln::lowering

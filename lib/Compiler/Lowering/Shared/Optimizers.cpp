@@ -59,8 +59,8 @@ private:
     return b.reshape(tensor, shape);
   }
 
-  /// The new element of variable `which`, for the gradient at `index`.
-  Scalar next(size_t which, Index index, Old old) const {
+  /// The new elements, for the gradient at `index`.
+  Step stepAt(Index index, Old old) const {
     Step step(op);
     for (auto [i, name] : llvm::enumerate(variables))
       step.add(name, old(i));
@@ -68,7 +68,7 @@ private:
       step.add(name, tensor());
     step.add("grad", gradient(index));
     rule(step);
-    return step[variables[which]];
+    return step;
   }
 
   /// Updates the variable first, and then its slots from last to first. No old
@@ -79,9 +79,9 @@ private:
       size_t which = turn ? values.size() - turn : 0;
       values[which] =
           mapInPlace(b, before[which], [&](Index index, const Scalar &own) {
-            return next(which, index, [&](size_t i) {
+            return stepAt(index, [&](size_t i) {
               return i == which ? own : before[i](index);
-            });
+            })[variables[which]];
           });
     }
   }
@@ -92,46 +92,44 @@ private:
     return result;
   }
 
-  Dims target(Index index) const {
-    return withRow(index, b.indexFrom(indices(index.front())));
-  }
-
-  /// For each row of the gradient, the row of `slot` just before that row's
-  /// update. For a repeated index, this is what the previous occurrence left.
-  /// `met` has the same tensors for the earlier slots.
-  Tensor findMet(const Tensor &slot, ArrayRef<Tensor> met,
-                 const Tensor &previous) const {
-    size_t which = met.size();
-    return b.scan(b.empty(gradient.shape(), slot.dtype()), gradient.shape(),
-                  [&](Index index, ElementFn soFar) {
-                    Scalar last = previous(index.front());
-                    Dims earlier =
-                        withRow(index, b.indexFrom(maximum(last, 0)));
-                    Scalar own = soFar(earlier);
-                    Scalar left = next(which, earlier, [&](size_t i) {
-                      return i > 0 && i < which ? met[i](earlier) : own;
-                    });
-                    return Update{Dims(index),
-                                  select(last < 0, slot(target(index)), left)};
-                  });
+  /// What the variable and each slot become for each row of the gradient, with
+  /// the rows for one gradient together. A repeated index starts from what its
+  /// previous occurrence left.
+  Tensor updateRows(ArrayRef<Tensor> values) const {
+    Type i64 = b.builder.getI64Type();
+    Tensor previous =
+        b.callHost("PreviousOccurrences", indices, {{indices.shape(), i64}})[0];
+    int64_t count = std::ssize(values);
+    Dims shape = withRow(gradient.shape(), gradient.dim(0) * count);
+    auto update = [&](Index index, ElementFn soFar) {
+      Dim row = floorDiv(index[0], count);
+      Scalar last = previous(row);
+      Dim earlier = b.indexFrom(maximum(last, 0)) * count;
+      Step step = stepAt(withRow(index, row), [&](size_t i) {
+        return select(last < 0,
+                      values[i](withRow(index, b.indexFrom(indices(row)))),
+                      soFar(withRow(index, earlier + i)));
+      });
+      Scalar result = step[variables[0]],
+             which = b.scalar(mod(index[0], count), i64);
+      for (int64_t i = 1; i < count; ++i)
+        result =
+            select(which == static_cast<double>(i), step[variables[i]], result);
+      return Update{Dims(index), result};
+    };
+    return b.scan(b.empty(shape, gradient.dtype()), shape, update);
   }
 
   void applyToRows(MutableArrayRef<Tensor> values) {
-    Type i64 = b.builder.getI64Type();
-    indices = checkIndices(b, b.cast(indices, i64), values[0].dim(0));
-    Tensor previous =
-        b.callHost("PreviousOccurrences", indices, {{indices.shape(), i64}})[0];
-    SmallVector<Tensor> met(1);
-    for (const Tensor &slot : values.drop_front())
-      met.push_back(findMet(slot, met, previous));
-    for (size_t which = 0; which < values.size(); ++which)
-      values[which] = b.scan(
-          values[which], gradient.shape(), [&](Index index, ElementFn soFar) {
-            Dims row = target(index);
-            Scalar own = soFar(row);
-            return Update{row, next(which, index, [&](size_t i) {
-                            return i > 0 && i != which ? met[i](index) : own;
-                          })};
+    indices = checkIndices(b, b.cast(indices, b.builder.getI64Type()),
+                           values[0].dim(0));
+    Tensor rows = updateRows(values);
+    for (int64_t i = 0; i < values.size(); ++i)
+      values[i] =
+          b.scan(values[i], gradient.shape(), [&](Index index, ElementFn) {
+            return Update{
+                withRow(index, b.indexFrom(indices(index[0]))),
+                rows(withRow(index, index[0] * std::ssize(values) + i))};
           });
   }
 

@@ -32,8 +32,7 @@ using Rule = void (*)(Step &);
 
 /// Lowers an op whose inputs are a variable, its slots (state such as
 /// momentum), a gradient, scalars and perhaps `indices`. With `indices`, rows
-/// are updated in order, and the rule may compute a slot only from itself and
-/// earlier slots.
+/// are updated in order.
 void applyRule(TensorBuilder &b, mlir::Operation *op, Rule rule);
 
 } // namespace kiln::lowering

@@ -187,6 +187,37 @@ Tensor occurrences(const Tensor &ids, const Dim &count) {
                      std::plus<>());
 }
 
+Tensor countBins(const Tensor &rows, const Tensor &values, const Dim &count,
+                 const Tensor &size, const Tensor &weights, bool binary) {
+  TensorBuilder &b = values.builder();
+  Type i64 = b.builder.getI64Type();
+  Dim width = b.sizes(size)[0], given = weights.size();
+  b.require(-isNonZero(given) * isNonZero(given - values.size()),
+            "weights of shape ", weights.shape(), " do not fit ", values.size(),
+            " values");
+  requireAll(
+      b, values.shape(), [&](Index index) { return values(index) >= 0; },
+      "the values cannot be negative");
+  Tensor bins = b.map(values.shape(), i64, [&](Index i) {
+    Scalar value = convert(values(i), i64);
+    return select(isWithin(b, value, width),
+                  rows(i) * b.scalar(width, i64) + value, -1);
+  });
+  Tensor flat = flatten(weights);
+  Tensor amounts = b.map(values.shape(), weights.dtype(), [&](Index i) {
+    return binary || given == 0 ? b.number(1, weights.dtype())
+                                : elementOr(flat, i, given - 1 - i[0], 1);
+  });
+  Tensor totals =
+      scatterRows(b,
+                  b.full({count * width},
+                         b.accumulatorOf(weights.dtype(), values.size()), 0),
+                  bins, amounts, std::plus<>(), BadIndices::Ignore);
+  if (binary)
+    totals = b.elementwise([](Scalar x) { return minimum(x, 1); }, totals);
+  return b.reshape(b.cast(totals, weights.dtype()), {count, width});
+}
+
 Tensor partitionPoint(TensorBuilder &b, const Dims &shape, const Dim &length,
                       function_ref<Scalar(Index, const Dim &)> precedes) {
   Type i64 = b.builder.getI64Type();
@@ -209,6 +240,23 @@ Tensor orderOfRows(const Tensor &matrix) {
   Type i64 = b.builder.getI64Type();
   return b.callHost("OrderOfRows", b.cast(matrix, i64),
                     HostResult{{matrix.dim(0)}, i64})[0];
+}
+
+Groups::Groups(const Tensor &matrix) {
+  TensorBuilder &b = matrix.builder();
+  Type i64 = b.builder.getI64Type();
+  Tensor order = orderOfRows(matrix), sorted = b.gather(matrix, order, 0, 0);
+  Tensor isFirst = b.map(order.shape(), i64, [&](Index i) {
+    Scalar changes = b.reduce(Combiner::Sum, {matrix.dim(1)}, [&](Index j) {
+      return convert(sorted({i[0], j[0]}) != sorted({max(i[0] - 1, 0), j[0]}),
+                     i64);
+    });
+    return (changes != 0) | (b.scalar(i[0], i64) == 0);
+  });
+  firsts = b.gather(order, nonZeroOffsets(isFirst), 0, 0);
+  Tensor numbers =
+      b.elementwise([](Scalar n) { return n - 1; }, runningSum(isFirst, 0));
+  ids = scatterRows(b, b.full(order.shape(), i64, 0), order, numbers, replace);
 }
 
 Tensor invertPermutation(const Tensor &permutation) {

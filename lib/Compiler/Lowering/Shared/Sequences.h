@@ -59,6 +59,11 @@ Tensor nonZeroOffsets(const Tensor &tensor);
 /// How often each of 0, 1, ..., count - 1 occurs. Any other value is an error.
 Tensor occurrences(const Tensor &ids, const Dim &count);
 
+/// A matrix of `count` rows of `size` bins, to which each of a vector of values
+/// adds its weight in its row. If there are no weights, each counts one.
+Tensor countBins(const Tensor &rows, const Tensor &values, const Dim &count,
+                 const Tensor &size, const Tensor &weights, bool binary);
+
 /// A binary search at each index of `shape`: how many of the positions below
 /// `length` satisfy `precedes`, which must hold up to some position only.
 Tensor partitionPoint(
@@ -67,6 +72,14 @@ Tensor partitionPoint(
 
 /// The stable order that sorts the rows of an integer matrix.
 Tensor orderOfRows(const Tensor &matrix);
+/// The distinct rows of an integer matrix, in sorted order.
+struct Groups {
+  explicit Groups(const Tensor &matrix);
+  Dim count() const { return firsts.size(); }
+
+  /// Where each group first appears, and the group of every row.
+  Tensor firsts, ids;
+};
 /// The inverse of a permutation. Anything else is an error.
 Tensor invertPermutation(const Tensor &permutation);
 

@@ -153,4 +153,19 @@ Cover Window::cover(Index position, Index which) const {
   return cover;
 }
 
+TypedAttr lowestFinite(TensorBuilder &b, Type dtype) {
+  auto real = dyn_cast<FloatType>(dtype);
+  if (!real)
+    return b.identity(Combiner::Max, dtype);
+  return FloatAttr::get(
+      real, APFloat::getLargest(real.getFloatSemantics(), /*Negative=*/true));
+}
+
+Scalar atLeast(const Scalar &x, TypedAttr lowest, Type dtype) {
+  Scalar least = convert(
+      {x.builder(), arith::ConstantOp::create(x.builder(), lowest), dtype},
+      x.dtype());
+  return select(x > least, x, least);
+}
+
 } // namespace kiln::lowering

@@ -88,4 +88,8 @@ private:
   llvm::SmallVector<Slide, 5> axes;
 };
 
+mlir::TypedAttr lowestFinite(TensorBuilder &b, mlir::Type dtype);
+/// `x`, or `lowest` of `dtype` if that is greater or `x` is NaN.
+Scalar atLeast(const Scalar &x, mlir::TypedAttr lowest, mlir::Type dtype);
+
 } // namespace kiln::lowering

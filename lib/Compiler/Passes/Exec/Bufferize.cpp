@@ -36,9 +36,14 @@ void convertDispatch(ImplicitLocOpBuilder &builder, exec::DispatchOp dispatch,
 }
 
 void convertReturn(ImplicitLocOpBuilder &builder, func::ReturnOp op) {
-  for (auto [buffer, type] :
-       llvm::zip(op->getOperands(), op.getParentOp().getResultTypes()))
-    exec::OutputOp::create(builder, buffer, cast<RankedTensorType>(type));
+  auto ranks =
+      dyn_cast_or_null<prim::DimsAttr>(op->removeAttr(exec::kRanksAttr));
+  for (auto [i, buffer, type] :
+       llvm::enumerate(op->getOperands(), op.getParentOp().getResultTypes()))
+    exec::OutputOp::create(
+        builder, buffer, cast<RankedTensorType>(type),
+        ranks ? prim::DimsAttr::get(op.getContext(), {ranks.getValue()[i]})
+              : nullptr);
   op->setOperands({});
 }
 

@@ -1,5 +1,6 @@
 #include "lib/Compiler/Passes/Tf/Arrays.h"
 
+#include "dialects/tf/Builders.h"
 #include "dialects/tf/ControlFlowOps.h"
 #include "dialects/tf/OptionalOps.h"
 #include "dialects/tf/TensorArrayOps.h"
@@ -10,6 +11,30 @@ namespace kiln::transforms {
 
 static bool createsArray(Operation *op) {
   return isa<tf::TensorArrayV3Op, tf::StackV2Op>(op);
+}
+
+void upgradeArrayOp(Operation *op) {
+  const tf::OpDef *form =
+      tf::is(op, tf::Fact::Array)
+          ? tf::findOpDef(tf::resourceFormOf(op->getName().stripDialect()))
+          : nullptr;
+  if (!form)
+    return;
+  OpBuilder builder(op);
+  OperationState state(op->getLoc(), ("tf." + form->name).str(),
+                       op->getOperands(), op->getResultTypes(),
+                       op->getAttrDictionary().getValue());
+  // The newer ops also take a limit, or give a flow.
+  if (isa<tf::StackOp>(op))
+    state.addOperands(Value(tf::createConst(
+        builder, op->getLoc(),
+        DenseElementsAttr::get(RankedTensorType::get({}, builder.getI32Type()),
+                               -1))));
+  state.types.resize(form->outputs.size(),
+                     UnrankedTensorType::get(builder.getF32Type()));
+  op->replaceAllUsesWith(
+      builder.create(state)->getResults().take_front(op->getNumResults()));
+  op->erase();
 }
 
 bool changesArray(Operation *op) {

@@ -18,6 +18,9 @@ struct Array {
   Array *marks = nullptr;
 };
 
+/// Replaces `op`, if it is an older form of an array op.
+void upgradeArrayOp(mlir::Operation *op);
+
 bool usesArray(mlir::Operation *op);
 bool changesArray(mlir::Operation *op);
 

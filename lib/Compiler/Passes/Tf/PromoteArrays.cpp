@@ -115,6 +115,7 @@ private:
 struct PromoteArraysPass : impl::PromoteArraysPassBase<PromoteArraysPass> {
   void runOnOperation() override {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
+      function.walk(upgradeArrayOp);
       Arrays arrays;
       if (failed(arrays.find(function)))
         return signalPassFailure();

@@ -40,12 +40,23 @@ JpegDecoding jpegDecoding(const Call &call) {
           .acceptTruncated = call.attributes.flag("try_recover_truncated")};
 }
 
-/// As in TensorFlow, the contents decide the format, and not the op.
-Tensors decodeImage(const Call &call) {
+bool isGif(const Call &call) {
+  return call.scalar<std::string>(0).starts_with("GIF8");
+}
+
+/// As in TensorFlow, the contents decide the format, and not the op. Gives a
+/// GIF image's first `limit` frames, and any other image as one frame.
+Tensor decodeFrames(const Call &call, int64_t limit = INT64_MAX) {
   const auto &bytes = call.scalar<std::string>(0);
-  int channels = call.attributes.integer("channels");
+  int channels =
+      call.attributes.has("channels") ? call.attributes.integer("channels") : 3;
   DType dtype = call.resultTypes[0];
   Tensor image;
+  if (isGif(call)) {
+    if (channels != 0 && channels != 3)
+      fail("a GIF image cannot be decoded to ", channels, " channels");
+    return widenSamples(decodeGif(bytes, limit), dtype);
+  }
   if (bytes.starts_with("\x89PNG"))
     image = widenSamples(decodePng(bytes, channels, dtype != DType::UInt8),
                          dtype == DType::UInt8 ? dtype : DType::UInt16,
@@ -54,12 +65,19 @@ Tensors decodeImage(const Call &call) {
     image = decodeJpeg(bytes, channels, jpegDecoding(call));
   else if (bytes.starts_with("BM"))
     image = decodeBmp(bytes, channels);
-  else if (bytes.starts_with("GIF8"))
-    failWith(Code::Unimplemented,
-             "GIF images are not supported; convert the image to PNG");
   else
-    fail("the contents are not a PNG, JPEG or BMP image");
-  return {widenSamples(image, dtype)};
+    fail("the contents are not a PNG, JPEG, BMP or GIF image");
+  const Shape &shape = image.shape();
+  return withShape(widenSamples(image, dtype),
+                   {1, shape[0], shape[1], shape[2]});
+}
+
+Tensors onlyFrame(const Tensor &frames) {
+  const Shape &shape = frames.shape();
+  if (shape[0] != 1)
+    fail("the image is an animation of ", shape[0],
+         " frames; use DecodeGif or DecodeImage");
+  return {withShape(frames, Shape(shape.begin() + 1, shape.end()))};
 }
 
 Tensors encodePngs(const Call &call) {
@@ -98,9 +116,19 @@ Tensors encodeAsJpeg(const Call &call) {
 } // namespace
 
 void addImageCodecCalls(Registry &registry) {
-  for (const char *name :
-       {"DecodeImage", "DecodePng", "DecodeJpeg", "DecodeBmp"})
-    registry[name] = decodeImage;
+  for (const char *name : {"DecodePng", "DecodeJpeg", "DecodeBmp"})
+    registry[name] = [](const Call &call) {
+      return onlyFrame(decodeFrames(call));
+    };
+  registry["DecodeImage"] = [](const Call &call) {
+    return onlyFrame(decodeFrames(call, 1));
+  };
+  registry["DecodeGif"] = [](const Call &call) {
+    return Tensors{decodeFrames(call)};
+  };
+  registry["DecodeFrames"] = [](const Call &call) {
+    return Tensors{decodeFrames(call), scalarOf<int64_t>(isGif(call) ? 4 : 3)};
+  };
   registry["EncodePng"] = encodePngs;
   registry["EncodeJpeg"] = encodeAsJpeg;
 }

@@ -95,6 +95,11 @@ Tensors selfAdjointEig(const Call &call) {
 } // namespace
 
 void addLinalgCalls(Registry &registry) {
+  registry["TridiagonalSolve"] = [](const Call &call) {
+    return solveWith(call, [&](const linalg::Batch &batch) {
+      linalg::solveTridiagonal(batch, call.attributes.flag("partial_pivoting"));
+    });
+  };
   registry["Cholesky"] = [](const Call &call) {
     return factorSquare(call, linalg::cholesky);
   };

@@ -2,7 +2,10 @@
 
 #include "lib/Execution/HostCalls/HostCalls.h"
 
+#include <cerf.h>
 #include <unsupported/Eigen/SpecialFunctions>
+
+#include <numbers>
 
 namespace kiln::host {
 namespace {
@@ -56,6 +59,52 @@ double igammac(const double &a, const double &x) {
   return a == HUGE_VAL && x >= 0 && x != a ? 1 : Eigen::numext::igammac(a, x);
 }
 
+double dawsonOf(const double &x) { return dawson(x); }
+
+/// As in TensorFlow, it is NaN for negative numbers and infinity, and it
+/// overflows with exp(x).
+double expint(const double &x) {
+  if (x < 0 || !std::isfinite(x))
+    return NAN;
+  return std::isinf(std::exp(x)) ? HUGE_VAL : std::expint(x);
+}
+
+/// C(x) + i S(x).
+std::complex<double> fresnel(double x) {
+  using std::numbers::pi;
+  using Complex = std::complex<double>;
+  Complex turn(0, pi / 2 * x * x), sum;
+  // Near zero, the formula below would lose the digits of S.
+  if (std::abs(x) < 1) {
+    Complex term = x;
+    for (double k = 0; k < 24; term *= turn / ++k)
+      sum += term / (2 * k + 1);
+    return sum;
+  }
+  double along = std::sqrt(pi) / 2 * std::abs(x);
+  if (std::isfinite(turn.imag()))
+    sum = std::exp(turn) *
+          Complex(re_w_of_z(along, along), im_w_of_z(along, along));
+  return Complex(0.5, 0.5) * (1.0 - sum) *
+         (std::isnan(x) ? x : std::copysign(1.0, x));
+}
+
+double fresnelCos(const double &x) { return fresnel(x).real(); }
+double fresnelSin(const double &x) { return fresnel(x).imag(); }
+
+/// The identities bring the argument of the dilogarithm's series within a half.
+double spence(const double &x) {
+  constexpr double kAtZero = std::numbers::pi * std::numbers::pi / 6;
+  if (x <= 0 || !std::isfinite(x))
+    return x == 0 ? kAtZero : NAN;
+  if (x > 1)
+    return -spence(1 / x) - std::log(x) * std::log(x) / 2;
+  double z = std::min(x, 1 - x), sum = 0;
+  for (int k = 50; k > 0; --k)
+    sum = (sum + 1.0 / (k * k)) * z;
+  return x < 0.5 ? kAtZero - std::log(x) * std::log1p(-x) - sum : sum;
+}
+
 } // namespace
 
 void addMathCalls(Registry &registry) {
@@ -65,6 +114,19 @@ void addMathCalls(Registry &registry) {
   registry["Polygamma"] = elementwise(polygamma);
   registry["Zeta"] = elementwise(zeta);
   registry["Betainc"] = elementwise(Eigen::numext::betainc<double>);
+  registry["BesselJ0"] = elementwise(Eigen::numext::bessel_j0<double>);
+  registry["BesselJ1"] = elementwise(Eigen::numext::bessel_j1<double>);
+  registry["BesselY0"] = elementwise(Eigen::numext::bessel_y0<double>);
+  registry["BesselY1"] = elementwise(Eigen::numext::bessel_y1<double>);
+  registry["BesselK0"] = elementwise(Eigen::numext::bessel_k0<double>);
+  registry["BesselK1"] = elementwise(Eigen::numext::bessel_k1<double>);
+  registry["BesselK0e"] = elementwise(Eigen::numext::bessel_k0e<double>);
+  registry["BesselK1e"] = elementwise(Eigen::numext::bessel_k1e<double>);
+  registry["Dawsn"] = elementwise(dawsonOf);
+  registry["Expint"] = elementwise(expint);
+  registry["FresnelCos"] = elementwise(fresnelCos);
+  registry["FresnelSin"] = elementwise(fresnelSin);
+  registry["Spence"] = elementwise(spence);
 }
 
 } // namespace kiln::host

@@ -1,4 +1,5 @@
 #include "lib/Execution/HostCalls/Arguments.h"
+#include "lib/Execution/HostCalls/Text/Tokens.h"
 #include "lib/Model/Formats/Unicode.h"
 
 #include <re2/re2.h>
@@ -14,10 +15,9 @@ const std::string &argument(const Call &call, size_t index,
 }
 
 /// Valid until this thread's next call.
-const RE2 &compiledPattern(const Call &call) {
+const RE2 &compile(const std::string &pattern) {
   constexpr size_t kCacheSize = 64;
   thread_local std::map<std::string, RE2> cache;
-  const std::string &pattern = argument(call, 1, "pattern");
   if (cache.size() > kCacheSize)
     cache.clear();
   const RE2 &regex =
@@ -26,6 +26,10 @@ const RE2 &compiledPattern(const Call &call) {
     fail("the pattern ", formats::quote(pattern),
          " is invalid: ", regex.error());
   return regex;
+}
+
+const RE2 &compiledPattern(const Call &call) {
+  return compile(argument(call, 1, "pattern"));
 }
 
 Tensors fullMatch(const Call &call) {
@@ -48,11 +52,47 @@ Tensors replace(const Call &call) {
   });
 }
 
+/// The pattern's first group is the delimiter.
+Tensors split(const Call &call) {
+  Tokens pieces;
+  std::vector<bool> isDelimiter;
+  const RE2 &delimiter = compiledPattern(call);
+  for (const std::string &text : call.input(0).values<std::string>()) {
+    re2::StringPiece rest = text, found;
+    size_t done = 0;
+    while (RE2::FindAndConsume(&rest, delimiter, &found)) {
+      if (!found.data() || text.size() - rest.size() == done)
+        fail("the pattern ", formats::quote(delimiter.pattern()),
+             " matches an empty string");
+      size_t start = found.data() - text.data();
+      pieces.cut(text, done, start);
+      isDelimiter.resize(pieces.size());
+      pieces.cut(text, start, start + found.size());
+      isDelimiter.resize(pieces.size(), true);
+      done = text.size() - rest.size();
+    }
+    pieces.cut(text, done, text.size());
+    isDelimiter.resize(pieces.size());
+    pieces.endRow();
+  }
+  Tokens tokens;
+  const RE2 &kept = compile(call.scalar<std::string>(2));
+  for (size_t row = 1, i = 0; row < pieces.splits.size();
+       ++row, tokens.endRow())
+    for (; i < pieces.splits[row]; ++i)
+      if (!isDelimiter[i] || RE2::FullMatch(pieces.texts[i], kept))
+        tokens.add(std::move(pieces.texts[i]), pieces.starts[i],
+                   pieces.ends[i]);
+  return {vectorOf(tokens.texts), vectorOf(tokens.starts),
+          vectorOf(tokens.ends), vectorOf(tokens.splits)};
+}
+
 } // namespace
 
 void addRegexCalls(Registry &registry) {
   registry["RegexFullMatch"] = registry["StaticRegexFullMatch"] = fullMatch;
   registry["RegexReplace"] = registry["StaticRegexReplace"] = replace;
+  registry["RegexSplitWithOffsets"] = split;
 }
 
 } // namespace kiln::host

@@ -199,6 +199,24 @@ Tensors stringNGrams(const Call &call) {
   return {vectorOf(grams), integerVector(call.resultTypes[1], gramSplits)};
 }
 
+Tensors joinSegments(const Call &call) {
+  const Tensor &texts = call.input(0), &ids = call.input(1);
+  Shape shape(texts.shape().begin() + ids.rank(), texts.shape().end());
+  int64_t width = elementCount(shape), count = call.scalar<int64_t>(2);
+  shape.insert(shape.begin(), count);
+  Tensor result(DType::String, shape);
+  const std::string &separator = call.attributes.text("separator");
+  auto text = texts.values<std::string>().begin();
+  for (int64_t id : ids.values<int64_t>()) {
+    if (id < 0 || id >= count)
+      fail("segment id ", id, " is outside [0, ", count, ")");
+    for (std::string &joined :
+         result.mutableValues<std::string>().subspan(id * width, width))
+      joined.append(joined.empty() ? "" : separator).append(*text++);
+  }
+  return {result};
+}
+
 } // namespace
 
 void addStringCalls(Registry &registry) {
@@ -214,6 +232,7 @@ void addStringCalls(Registry &registry) {
   registry["StringSplit"] = stringSplit;
   registry["StringSplitV2"] = stringSplitV2;
   registry["StringNGrams"] = stringNGrams;
+  registry["UnsortedSegmentJoin"] = joinSegments;
 }
 
 } // namespace kiln::host

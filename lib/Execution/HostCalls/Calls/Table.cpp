@@ -9,11 +9,13 @@
 #include "runtime/ResourceManager.h"
 
 #include <atomic>
+#include <bit>
 
 namespace kiln::host {
 namespace {
 
-Tensors createTable(const Call &call, bool isMutable, Shape valueShape = {}) {
+Tensors createTable(const Call &call, bool isMutable, Shape valueShape = {},
+                    std::optional<BucketOptions> buckets = {}) {
   static std::atomic<int64_t> anonymousCount = 0;
   const Attributes &attributes = call.attributes;
   bool isNamed = attributes.has("shared_name");
@@ -25,7 +27,7 @@ Tensors createTable(const Call &call, bool isMutable, Shape valueShape = {}) {
 
   LookupTable::Type type{attributes.get<DType>("key_dtype"),
                          attributes.get<DType>("value_dtype"),
-                         std::move(valueShape), isMutable};
+                         std::move(valueShape), isMutable, std::move(buckets)};
   if (type.key != DType::String && type.key != DType::Int32 &&
       type.key != DType::Int64)
     fail("keys must be strings, int32 or int64, not ", nameOf(type.key));
@@ -52,6 +54,30 @@ Tensors createTableOfVectors(const Call &call) {
   if (!shape || shape->size() != 1 || shape->front() < 0)
     fail("value_shape must be that of a vector of known length");
   return createTable(call, /*isMutable=*/true, *shape);
+}
+
+Tensors createDenseTable(const Call &call) {
+  std::optional<Shape> shape = Shape();
+  if (call.attributes.has("value_shape"))
+    shape = call.attributes.get<std::optional<Shape>>("value_shape");
+  if (!shape || shape->size() > 1 || std::ranges::count(*shape, -1))
+    fail(
+        "value_shape must be that of a scalar, or of a vector of known length");
+  BucketOptions buckets{{},
+                        integerIn(call, "initial_num_buckets", 4),
+                        call.attributes.real("max_load_factor")};
+  if (!std::has_single_bit<uint64_t>(buckets.count) ||
+      !(buckets.greatestLoad > 0 && buckets.greatestLoad < 1))
+    fail("initial_num_buckets must be a power of two, and max_load_factor "
+         "between 0 and 1");
+  for (const Tensor &key : call.inputs) {
+    if (key.rank())
+      failWith(Code::Unimplemented, "keys that are vectors are not supported");
+    if (std::ranges::count(buckets.reservedKeys, elementAt(key, 0)))
+      fail("empty_key and deleted_key cannot be equal");
+    buckets.reservedKeys.emplace_back(elementAt(key, 0));
+  }
+  return createTable(call, /*isMutable=*/true, *shape, buckets);
 }
 
 std::shared_ptr<LookupTable> tableOf(const Call &call) {
@@ -151,6 +177,7 @@ void addTableCalls(Registry &registry) {
     return createTable(call, /*isMutable=*/true);
   };
   registry["MutableHashTableOfTensors"] = createTableOfVectors;
+  registry["MutableDenseHashTable"] = createDenseTable;
 
   auto add = [&](const std::string &name, const Function &function) {
     registry[name] = registry[name + "V2"] = function;

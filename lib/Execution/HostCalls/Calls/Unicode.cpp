@@ -5,8 +5,11 @@
 #include "lib/Execution/HostCalls/Arguments.h"
 
 #include <unicode/locid.h>
+#include <unicode/normalizer2.h>
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
+
+#include <strings.h>
 
 namespace kiln::host {
 namespace {
@@ -154,6 +157,40 @@ Tensors encode(const Call &call) {
   return {vectorOf(rows)};
 }
 
+/// Malformed bytes stay as they are, unless it `repairs` them.
+Tensors normalize(const Call &call,
+                  const icu::Normalizer2 *(*find)(UErrorCode &),
+                  bool repairs = false) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2 *normalizer = find(status);
+  return mapStrings(call.input(0), [&](const std::string &text) {
+    std::string result;
+    icu::StringByteSink<std::string> sink(&result);
+    if (U_SUCCESS(status))
+      normalizer->normalizeUTF8(
+          0, repairs ? toUtf8(icu::UnicodeString::fromUTF8(text)) : text, sink,
+          nullptr, status);
+    if (U_FAILURE(status))
+      failWith(Code::Internal,
+               "ICU cannot normalise the text: ", u_errorName(status));
+    return result;
+  });
+}
+
+Tensors normalizeToForm(const Call &call) {
+  using icu::Normalizer2;
+  const std::string &form = call.attributes.text("normalization_form");
+  for (auto [name, find] : {std::pair("NFC", &Normalizer2::getNFCInstance),
+                            {"NFD", Normalizer2::getNFDInstance},
+                            {"NFKC", Normalizer2::getNFKCInstance},
+                            {"NFKD", Normalizer2::getNFKDInstance}})
+    if (strcasecmp(form.c_str(), name) == 0)
+      return normalize(call, find,
+                       /*repairs=*/std::string_view(name).ends_with('D'));
+  fail("normalization_form must be NFC, NFD, NFKC or NFKD, not ",
+       formats::quote(form));
+}
+
 } // namespace
 
 void addUnicodeCalls(Registry &registry) {
@@ -165,6 +202,10 @@ void addUnicodeCalls(Registry &registry) {
   };
   registry["UnicodeDecode"] = registry["UnicodeDecodeWithOffsets"] = decode;
   registry["UnicodeEncode"] = encode;
+  registry["NormalizeUTF8"] = normalizeToForm;
+  registry["CaseFoldUTF8"] = [](const Call &call) {
+    return normalize(call, icu::Normalizer2::getNFKCCasefoldInstance);
+  };
 }
 
 } // namespace kiln::host

@@ -34,6 +34,9 @@ std::string encodeJpeg(const Tensor &image, const JpegEncoding &options);
 
 Tensor decodeBmp(std::string_view bytes, int channels);
 
+/// The first `limit` frames, as [frames, height, width, 3].
+Tensor decodeGif(std::string_view bytes, int64_t limit);
+
 /// An image for a decoder to fill. Throws if it is empty or, as a damaged
 /// header may claim, larger than TensorFlow accepts.
 Tensor newImage(DType dtype, int64_t height, int64_t width, int64_t channels);

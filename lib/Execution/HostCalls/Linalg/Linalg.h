@@ -26,6 +26,9 @@ void determinant(const Batch &batch);
 /// Without a right-hand side, gives the inverse.
 void solve(const Batch &batch, bool adjoint);
 
+/// The result is NaN if a pivot is zero.
+void solveTridiagonal(const Batch &batch, bool pivots);
+
 void qr(const Batch &batch, bool full);
 /// The least-squares solution of least norm.
 void solveOrthogonally(const Batch &batch);
