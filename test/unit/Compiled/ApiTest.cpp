@@ -106,7 +106,9 @@ TEST_F(ApiTest, AnOpenModelNeedsNoneOfItsFiles) {
 
 TEST_F(ApiTest, ATruncatedLibraryIsAnError) {
   std::string built = compile(put("model", kEcho));
-  std::filesystem::resize_file(built + "/libmodel.so", 2000);
+  std::string library = built + "/libmodel.so";
+  std::filesystem::resize_file(library,
+                               std::filesystem::file_size(library) / 2);
   EXPECT_NE(problem(kiln_model_open(built.c_str(), nullptr, &model))
                 .find("libmodel.so: it is truncated"),
             std::string::npos);

@@ -36,6 +36,11 @@ AttrValue parseAttribute(const std::string &name, const std::string &text) {
     return PartialShape(parseIntegers(text));
   if (text == "true" || text == "false")
     return text == "true";
+  if (text.starts_with('[') && text.find('.') != std::string::npos) {
+    Tensor tensor = convertInput(parseTensor(text), DType::Float32);
+    return std::vector(tensor.values<float>().begin(),
+                       tensor.values<float>().end());
+  }
   if (text.starts_with('['))
     return parseIntegers(text);
   if (std::optional<DType> dtype = dtypeNamed(text))
@@ -80,7 +85,9 @@ Case::Case(const std::string &line) : line(line) {
     if (word == "@once")
       isFirstOrder = true;
     else if (word == "@sized")
-      needsSizes = true;
+      needsSizes = secondNeedsSizes = true;
+    else if (word == "@sized-second")
+      secondNeedsSizes = true;
     else if (word.starts_with("@outputs="))
       outputs = parseIntegers(word.substr(equals + 1));
     else if (std::string name = word.substr(0, equals); name != word)

@@ -21,7 +21,7 @@ struct Case {
   /// Whether a second derivative is refused.
   bool isFirstOrder = false;
   /// Whether the rule refuses tensors of unknown sizes.
-  bool needsSizes = false;
+  bool needsSizes = false, secondNeedsSizes = false;
   /// What follows "->".
   std::vector<std::string> expected;
 

@@ -70,9 +70,9 @@ TEST_P(Numeric, Second) {
   if (GetParam().isFirstOrder)
     EXPECT_ERROR(second.analytic(Mode::Eager), Unimplemented, "Grad");
   else
-    expectNumeric(second,
-                  {Mode::Eager,
-                   GetParam().needsSizes ? Mode::Traced : Mode::UnknownSizes});
+    expectNumeric(second, {Mode::Eager, GetParam().secondNeedsSizes
+                                            ? Mode::Traced
+                                            : Mode::UnknownSizes});
 }
 
 INSTANTIATE_TEST_SUITE_P(Rules, Numeric,
