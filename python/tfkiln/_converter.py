@@ -72,9 +72,12 @@ def call(
         )
     if function is locals or function is globals:
         return getattr(py_builtins, f"{function.__name__}_in_original_context")(scope)
-    if (overload := _BUILTINS.get(id(function))) and any(map(_statements.is_indexed, args)):
-        if (result := overload(*args, **kwargs)) is not NotImplemented:
-            return result
+    if (
+        (overload := _BUILTINS.get(id(function)))
+        and any(map(_statements.is_indexed, args))
+        and (result := overload(*args, **kwargs)) is not NotImplemented
+    ):
+        return result
 
     target, leading = function, ()
     if isinstance(function, types.MethodType):

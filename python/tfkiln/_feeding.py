@@ -42,11 +42,7 @@ class _Column:
             self.shapes[place, axis] if size is None else size
             for axis, size in enumerate(self.spec.shape)
         ]
-        shape = (
-            _array_ops.stack([_array_ops.cast(size, dtypes.int64) for size in sizes])
-            if sizes
-            else []
-        )
+        shape = [_array_ops.cast(size, dtypes.int64) for size in sizes]
         return _array_ops.ensure_shape(_array_ops.reshape(flat, shape), self.spec.shape)
 
 

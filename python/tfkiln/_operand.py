@@ -137,8 +137,8 @@ class Operand(Generic[TensorT]):
         if not output.has_value:
             raise error(
                 f"the tensor '{output.name}' is part of a trace or a graph, so Python cannot have "
-                "its value. AutoGraph converts `if`, `while` and `for` only in functions whose source "
-                "it can read; elsewhere, use tf.cond and tf.while_loop."
+                "its value. AutoGraph converts `if`, `while` and `for` only in functions whose "
+                "source it can read; elsewhere, use tf.cond and tf.while_loop."
             )
         # Only then can there be a wait, for Ctrl-C to stop.
         return output.value(getattr(self._owner, "_is_async", False))

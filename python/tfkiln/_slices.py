@@ -65,7 +65,8 @@ class IndexedSlices(Operand[Tensor]):
         return IndexedSlices, (self.values, self.indices, self.dense_shape)
 
     def __repr__(self) -> str:
-        return f"IndexedSlices(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"
+        parts = f"indices={self.indices}, values={self.values}, dense_shape={self.dense_shape}"
+        return f"IndexedSlices({parts})"
 
 
 def from_native(gradient: _native.Gradient, source: Any) -> Tensor | IndexedSlices:

@@ -51,7 +51,7 @@ def _is_unset(value: object) -> bool:
 
 def _is_carried(value: Any) -> bool:
     """Whether it is made of what can be tensors."""
-    kinds = Operand | Composite | bool | int | float | complex | str | bytes
+    kinds = (Operand, Composite, bool, int, float, complex, str, bytes)
     leaves = [leaf for leaf in nest.flatten(value) if leaf is not None]
     return bool(leaves) and all(isinstance(x, kinds) or hasattr(x, "__array__") for x in leaves)
 

@@ -60,7 +60,8 @@ def encode(value: Any) -> Json:
 
 
 def decode(message: Json) -> Any:
-    kind, value = next(iter(message.items()), ("", None))
+    kind = next(iter(message), "")
+    value: Any = message.get(kind)
     for scalar, name in _SCALARS.items():
         if kind == name:
             return scalar(value)

@@ -153,13 +153,13 @@ class TensorArray(Composite):
             empty = [0, *(size or 0 for size in self._kind.shape or ())]
             return _array_ops.stack(rows) if rows else _array_ops.zeros(empty, self.dtype)
         places = _array_ops.cast(indices, dtypes.int32)
-        rows = raw_ops.TensorListGather(
+        gathered = raw_ops.TensorListGather(
             input_handle=self._as_list(),
             indices=places,
             element_shape=self._sizes(),
             element_dtype=self.dtype,
         )
-        return self._shaped(rows, places.shape[0])
+        return self._shaped(gathered, places.shape[0])
 
     def concat(self, name: str | None = None) -> Tensor:
         if (items := self._eager()) is not None:
@@ -250,7 +250,7 @@ def scan(
     reverse: bool = False,
     name: str | None = None,
 ) -> Any:
-    """Stacks each state of `state = fn(state, row)`. By default the first row is the first state."""
+    """Stacks each state of `state = fn(state, row)`. By default the first row starts it."""
     rows = _as_tensors(elems)
     if initializer is None:
         state = nest.map_structure(lambda x: x[-1 if reverse else 0], rows)

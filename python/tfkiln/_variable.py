@@ -150,7 +150,7 @@ class Variable(Operand[Tensor]):
     def initializer(self) -> Operation | None:
         """In a graph, the op that gives it its initial value."""
         op = self._native.initializer if isinstance(self._owner, _native.Graph) else None
-        return op and Operation(op, self._owner)
+        return None if op is None else Operation(op, self._owner)
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
         if _context.thread.reads is not None:

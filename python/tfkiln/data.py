@@ -153,7 +153,7 @@ class Dataset:
         return self._count if self._count < 0 else count(self._count)
 
     def _trace(self, function: Callable[..., Any]) -> tuple[Callable[[Any], Any], Any]:
-        """`function` from arrays to arrays, and what it gives. A tuple's items are its arguments."""
+        """`function` from arrays to arrays, and what it gives. A tuple is its arguments."""
         spec = self.element_spec
 
         def apply(element: Any) -> Any:
@@ -401,7 +401,7 @@ class Iterator(Module):
         with _context.init_scope():
             self._place = Variable(self._reached, False, name="place", dtype=dtypes.int64)
         # Functions, so that a checkpoint does not look inside.
-        self._dataset = lambda: dataset
+        self._dataset: Callable[[], Dataset] = lambda: dataset
         self._advance = functools.partial(next, dataset._source(run))
 
     @property
@@ -431,7 +431,8 @@ class Iterator(Module):
         if trace := _context.thread.trace:
             if trace.depth or len(trace.feeders) > _MAX_READS:
                 raise NotImplementedError(
-                    "in a traced branch or loop, `next` cannot be used; loop over the dataset with `for`"
+                    "in a traced branch or loop, `next` cannot be used; "
+                    "loop over the dataset with `for`"
                 )
             return _feeding.feed(self.element_spec, self._next_or_fail)[1](0)
         return _to_tensors(self._next_arrays(), self.element_spec)

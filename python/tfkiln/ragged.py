@@ -64,7 +64,7 @@ class RaggedTensor(Composite):
 
     @property
     def flat_values(self) -> Tensor:
-        return self.values.flat_values if isinstance(self.values, RaggedTensor) else self.values  # type: ignore[no-any-return]
+        return self.values.flat_values if isinstance(self.values, RaggedTensor) else self.values
 
     @property
     def nested_row_splits(self) -> tuple[Tensor, ...]:

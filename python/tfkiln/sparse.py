@@ -43,7 +43,8 @@ class SparseTensor(Composite):
         return SparseTensor(self.indices, new_values, self.dense_shape)
 
     def __repr__(self) -> str:
-        return f"SparseTensor(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"
+        parts = f"indices={self.indices}, values={self.values}, dense_shape={self.dense_shape}"
+        return f"SparseTensor({parts})"
 
 
 def _sparse_of(_: None, *parts: Tensor) -> SparseTensor:

@@ -124,6 +124,7 @@ Outputs TapedFunction::call(const Outputs &inputs) const {
        outputs](std::span<const Output> inputs, const Gradients &upstream,
                 const std::vector<bool> &wanted) {
         std::vector<bool> own;
+        own.reserve(positions.size());
         for (size_t position : positions)
           own.push_back(wanted[position]);
         Outputs given = adjoint->argumentsOfReverse(

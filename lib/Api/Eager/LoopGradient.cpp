@@ -38,6 +38,7 @@ std::vector<bool> LoopGradient::findActive() const {
   std::vector<bool> active = forward.wanted;
   for (bool changes = true; std::exchange(changes, false);) {
     std::vector<bool> reached;
+    reached.reserve(body.steps.size());
     for (const Step &step : body.steps)
       reached.push_back(
           step.argument

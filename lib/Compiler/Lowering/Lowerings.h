@@ -17,7 +17,8 @@ public:
   static const Lowerings &all();
 
   /// `lower(builder, op)` returns a result, a range of them, or nothing.
-  template <typename... Ops, typename Lowering> void add(Lowering lower) {
+  template <typename... Ops, typename Lowering>
+  void add(const Lowering &lower) {
     (addOne<Ops>(lower, byName), ...);
   }
 
@@ -38,7 +39,7 @@ public:
 
   /// A lowering for when the op's first operand is a list or an optional.
   template <typename Op, typename Lowering>
-  void addForVariants(Lowering lower) {
+  void addForVariants(const Lowering &lower) {
     addOne<Op>(lower, forVariants);
   }
 
@@ -48,7 +49,7 @@ public:
 
 private:
   template <typename Op, typename Lowering>
-  void addOne(Lowering lower, llvm::StringMap<Lower> &table) {
+  void addOne(const Lowering &lower, llvm::StringMap<Lower> &table) {
     table[Op::getOperationName()] = [lower](TensorBuilder &b,
                                             mlir::Operation *op) {
       using Result = decltype(lower(b, Op(op)));

@@ -20,4 +20,6 @@ foreach(family ${KILN_HOST_FAMILIES})
   target_link_options(${target} PRIVATE -Wl,--exclude-libs,ALL)
   kiln_ship(${target})
   add_dependencies(kiln-hosts ${target})
+  # The linter needs to see the one source once.
+  set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 endforeach()

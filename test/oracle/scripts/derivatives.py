@@ -139,8 +139,10 @@ for formula in """
 tf.linalg.det(a), tf.linalg.inv(a), tf.linalg.solve(a, a * a), tf.linalg.slogdet(a)[1]
 tf.linalg.cholesky(a @ tf.linalg.matrix_transpose(a) + tf.eye(3, dtype=a.dtype)),
 tf.linalg.triangular_solve(a, a * a), tf.linalg.triangular_solve(a, a, lower=False, adjoint=True)
-tf.linalg.eigh(a + tf.linalg.matrix_transpose(a))[0], tf.abs(tf.linalg.eigh(a + tf.linalg.matrix_transpose(a))[1])
-tf.abs(tf.linalg.qr(b)[0]), tf.abs(tf.linalg.qr(b)[1]), tf.linalg.svd(b)[0], tf.abs(tf.linalg.svd(b)[1])
+tf.linalg.eigh(a + tf.linalg.matrix_transpose(a))[0],
+tf.abs(tf.linalg.eigh(a + tf.linalg.matrix_transpose(a))[1]),
+tf.abs(tf.linalg.qr(b)[0]), tf.abs(tf.linalg.qr(b)[1])
+tf.linalg.svd(b)[0], tf.abs(tf.linalg.svd(b)[1])
 """.strip().splitlines():
     with tf.GradientTape(persistent=True) as tape:
         tape.watch([square, tall])

@@ -267,9 +267,9 @@ double align(const Logits &logits, int64_t item, const Labels &labels,
   Labels states(2 * labels.size() + 1, logits.classes - 1);
   for (size_t i = 0; i < labels.size(); ++i)
     states[2 * i + 1] = labels[i];
-  std::vector<Numbers> logs;
-  for (int64_t step = 0; step < logits.lengths[item]; ++step)
-    logs.push_back(logits.logSoftmax(step, item));
+  std::vector<Numbers> logs(logits.lengths[item]);
+  for (size_t step = 0; step < logs.size(); ++step)
+    logs[step] = logits.logSoftmax(step, item);
   std::vector<Numbers> forward = reach(logs, states, merges);
   std::vector<Numbers> backward = reach(
       {logs.rbegin(), logs.rend()}, {states.rbegin(), states.rend()}, merges);

@@ -77,8 +77,10 @@ std::complex<double> fresnel(double x) {
   // Near zero, the formula below would lose the digits of S.
   if (std::abs(x) < 1) {
     Complex term = x;
-    for (double k = 0; k < 24; term *= turn / ++k)
-      sum += term / (2 * k + 1);
+    for (int k = 0; k < 24; ++k) {
+      sum += term / (2.0 * k + 1);
+      term *= turn / (k + 1.0);
+    }
     return sum;
   }
   double along = std::sqrt(pi) / 2 * std::abs(x);

@@ -31,8 +31,11 @@ void addScalars(const Call &call, Summary &summary) {
 /// Each bucket is a tenth wider than the last, away from zero.
 std::vector<double> bucketLimits() {
   std::vector<double> limits{-DBL_MAX, 0, DBL_MAX};
-  for (double limit = 1e-12; limit < 1e20; limit *= 1.1)
+  double limit = 1e-12;
+  while (limit < 1e20) {
     limits.insert(limits.end(), {limit, -limit});
+    limit *= 1.1;
+  }
   std::ranges::sort(limits);
   return limits;
 }

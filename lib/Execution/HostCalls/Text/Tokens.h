@@ -35,6 +35,7 @@ struct Tokens {
 /// negative number, and are skipped as ICU skips them.
 inline UChar32 nextCharacter(std::string_view text, size_t &offset) {
   UChar32 character = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
   U8_NEXT(text, offset, text.size(), character);
   return character;
 }

@@ -120,7 +120,7 @@ def get_variable(
         dtype = as_dtype(dtype or dtypes.float32)
         if not TensorShape(shape).is_fully_defined():
             raise ValueError(f"the new variable '{full}' needs a shape that is fully defined")
-        make = start or (
+        make: Any = start or (
             initializers.glorot_uniform_initializer
             if dtype.is_floating
             else initializers.zeros_initializer
