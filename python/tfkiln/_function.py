@@ -12,7 +12,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from tfkiln import _autograph, _context, _native, nest
+from tfkiln import _autograph, _context, _native, errors, nest
 from tfkiln._composite import Composite, contract, expand
 from tfkiln._concrete import ConcreteFunction, matches, record, replace_leaves, weaken
 from tfkiln._shape import TensorSpec
@@ -169,7 +169,10 @@ class Function:
             ), owner
         declared = self._declared()
         tensors = matches(list(declared.arguments.values()), list(bound.arguments.values()), owner)
-        rest = iter(list(tensors))
+        try:
+            rest = iter(list(tensors))
+        except errors.InvalidArgumentError as error:
+            raise TypeError(error.message) from None
         return replace_leaves(declared, lambda x: next(rest) if _is_spec(x) else x), owner
 
     def _trace_for(self, bound: inspect.BoundArguments, owner: Any) -> ConcreteFunction:

@@ -12,6 +12,7 @@ import tensorflow as tf
 from tensorflow.compiler.tf2xla.ops import gen_xla_ops
 
 import tfkiln
+from harness.addons import TEXT_OPS
 
 SCRIPTS = Path(__file__).parent / "scripts"
 # These read what the other package has saved.
@@ -71,6 +72,8 @@ def test_each_reads_the_objects_that_the_other_saves(script, tmp_path):
 def test_raw_ops_have_tensorflows_keywords():
     functions = inspect.getmembers(tfkiln.raw_ops, inspect.isfunction)
     public = {name: function for name, function in functions if not name.startswith("_")}
+    for name in TEXT_OPS:
+        del public[name.replace(">", "")]
     assert len(public) > 600
     for name, function in public.items():
         ours = inspect.signature(function).parameters
