@@ -5,13 +5,14 @@ include(CMakePackageConfigHelpers)
 
 set_target_properties(kiln-runtime PROPERTIES EXPORT_NAME runtime)
 install(TARGETS tf-compile tf-exec tf-lsp-server tf-model tf-opt tf-run DESTINATION bin)
+install(TARGETS kiln-hdf5 DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/ DESTINATION lib FILES_MATCHING
   REGEX "/libkiln-[^/]*\\.so\\.[^/]*$" REGEX "/lib/[A-Z][A-Za-z]*$" EXCLUDE)
 
 # The licences of what is linked in. cmake/bundle.py adds those of the shared libraries.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/licenses)
-foreach(package libboost1.74-dev libcli11-dev libeigen3-dev libflatbuffers-dev libkissfft-dev
-    llvm-22-dev)
+foreach(package libaec-dev libboost1.74-dev libcli11-dev libeigen3-dev libflatbuffers-dev
+    libhdf5-dev libkissfft-dev llvm-22-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     configure_file(/usr/share/doc/${package}/copyright licenses/${package}.txt COPYONLY)
   endif()

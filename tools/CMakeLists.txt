@@ -37,6 +37,20 @@ add_dependencies(tf-compile kiln-hosts kiln-runtime)
 configure_file(${PROJECT_SOURCE_DIR}/include/kiln/compiled.h
   ${PROJECT_BINARY_DIR}/include/kiln/compiled.h COPYONLY)
 
+# The library starts this from beside itself. Debian's shared libhdf5 would bring libcurl along.
+find_path(KILN_HDF5_HEADERS hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+add_executable(kiln-hdf5 kiln-hdf5/kiln-hdf5.cpp)
+foreach(name hdf5_hl hdf5 sz aec)
+  find_library(KILN_LIB_${name} lib${name}.a PATH_SUFFIXES hdf5/serial REQUIRED)
+  target_link_libraries(kiln-hdf5 PRIVATE ${KILN_LIB_${name}})
+endforeach()
+target_include_directories(kiln-hdf5 SYSTEM PRIVATE ${KILN_HDF5_HEADERS})
+target_link_libraries(kiln-hdf5 PRIVATE KilnFiles z)
+target_link_options(kiln-hdf5 PRIVATE -s -Wl,--gc-sections)
+set_target_properties(kiln-hdf5 PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+kiln_ship(kiln-hdf5)
+add_dependencies(tfkiln kiln-hdf5)
+
 add_executable(tf-exec tf-exec/tf-exec.cpp)
 # The shared runtime comes first, and so takes the static one's place.
 target_link_libraries(tf-exec PRIVATE kiln-runtime KilnRunning)

@@ -1,5 +1,7 @@
 # Each Gradients/Rules/Family.cpp defines `addFamilyRules`.
 kiln_list_families(rules Gradients/Rules/*.cpp Gradients)
+# Each Keras/Layers/Family.cpp defines `addFamilyLayers`.
+kiln_list_families(layers Keras/Layers/*.cpp Keras)
 
 # The typed API. A public header includes the first two from "kiln/ops".
 set(typed ${PROJECT_BINARY_DIR}/kiln/ops)

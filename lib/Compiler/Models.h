@@ -9,8 +9,8 @@
 
 namespace kiln::compiler {
 
-/// The model at `path`, of any kind. Throws `Error`.
-std::unique_ptr<model::Model> loadModel(const std::string &path,
+/// The model in `file`, of any kind. Throws `Error`.
+std::unique_ptr<model::Model> loadModel(formats::ModelFile file,
                                         const ModelOptions &options);
 
 struct ExportedGraph {

@@ -3,6 +3,7 @@
 #include "python/native/Bindings.h"
 
 #include "kiln/Checkpoint.h"
+#include "kiln/KerasModel.h"
 #include "kiln/SavedModel.h"
 
 #include <nanobind/stl/map.h>
@@ -101,6 +102,24 @@ void bindSavedModels(nb::module_ &m) {
       .def("call",
            [](const LoadedModel &self, const LoadedModel::Tensors &inputs) {
              return interruptibly([&] { return self(inputs); });
+           });
+
+  nb::class_<KerasModel>(m, "KerasModel")
+      .def(
+          "__init__",
+          [](KerasModel *self, EagerSession &session, const std::string &path) {
+            interruptibly([&] { new (self) KerasModel(session, path); });
+          },
+          nb::keep_alive<1, 2>())
+      .def("name", &KerasModel::name)
+      .def("inputs", [](const KerasModel &self) { return self.inputs(); })
+      .def("outputs", [](const KerasModel &self) { return self.outputs(); })
+      .def("input_keys", &KerasModel::inputKeys)
+      .def("output_keys", &KerasModel::outputKeys)
+      .def("variables", [](const KerasModel &self) { return self.variables(); })
+      .def("call",
+           [](const KerasModel &self, const Outputs &inputs, bool training) {
+             return interruptibly([&] { return self(inputs, training); });
            });
 }
 

@@ -13,8 +13,8 @@ void fuzz(std::string_view input) {
   static int uses = 0;
   if (uses++ % kUsesOfContext == 0)
     context = createContext();
-  mlir::OwningOpRef<mlir::ModuleOp> module =
-      import::importFile(put("model", input), {}, *context);
+  mlir::OwningOpRef<mlir::ModuleOp> module = import::importFile(
+      formats::readModelFile(put("model", input)), {}, *context);
   if (auto error = advance(*module, Phase::Imported, Phase::Planned, {}))
     throw Error(*error);
 }

@@ -26,11 +26,6 @@ def assert_slope(session, steps, y="y:0", x="x:0"):
 
 
 @pytest.fixture(scope="module")
-def build(request):
-    return Path(request.config.option.tf_run).resolve().parents[1]
-
-
-@pytest.fixture(scope="module")
 def folder(build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("line")
     subprocess.run([build / "bin/graph-example", folder], check=True, timeout=120)

@@ -23,8 +23,8 @@ struct Flags {
 };
 
 void show(const Flags &flags);
-void drawGraph(const Flags &flags);
-void writeFrozen(const Flags &flags);
+void drawGraph(Flags flags);
+void writeFrozen(Flags flags);
 void convert(Flags flags);
 
 } // namespace kiln::tfmodel

@@ -1,5 +1,6 @@
 // The commands that write files.
 
+#include "lib/Api/Session/ModelSource.h"
 #include "lib/Compiler/Models.h"
 #include "lib/Model/Formats/Folder.h"
 #include "lib/Model/Formats/ModelWriter.h"
@@ -26,8 +27,8 @@ Error wouldLose(const std::string &path, const std::string &field) {
                                    "--drop-unknown to go on without it"};
 }
 
-formats::ModelFile read(const Flags &flags) {
-  formats::ModelFile file = formats::readModelFile(flags.model);
+formats::ModelFile read(Flags &flags) {
+  formats::ModelFile file = session::readModel(flags.model, flags.options);
   if (!file.skippedField.empty() && !flags.dropUnknown)
     throw wouldLose(file.path, file.skippedField);
   return file;
@@ -145,9 +146,9 @@ std::vector<formats::CheckpointEntry> savedValues(const GraphModel &model) {
   const Weights &weights = model.weights();
   if (!weights.variables().empty() || weights.needsSaverOps())
     checkWeights(model);
-  if (weights.prefix().empty())
+  if (!weights.source())
     return {};
-  formats::Checkpoint checkpoint(weights.prefix());
+  const formats::Checkpoint &checkpoint = *weights.source();
   formats::Spool spool;
   std::vector<formats::CheckpointEntry> entries;
   for (const std::string &key : checkpoint.keys())
@@ -197,11 +198,9 @@ void exportModule(formats::ModelFile &file, Flags &flags) {
     std::cout << "to run first: --init " << exported.initializer << "\n";
 }
 
-} // namespace
-
-void writeFrozen(const Flags &flags) {
+void writeFrozen(const Flags &flags, formats::ModelFile file) {
   std::unique_ptr<GraphModel> model =
-      loadGraphModel(read(flags), flags.options);
+      loadGraphModel(std::move(file), flags.options);
   freeze::FrozenGraph frozen = freeze::freeze(
       *model, chooseOutputs(flags, *model), nullptr,
       flags.dropUpdates ? freeze::Updates::Drop : freeze::Updates::Refuse);
@@ -232,8 +231,24 @@ void writeFrozen(const Flags &flags) {
               << formats::printable(formats::folderOf(asset)) << "\n";
 }
 
+} // namespace
+
+void writeFrozen(Flags flags) { writeFrozen(flags, read(flags)); }
+
 void convert(Flags flags) {
   formats::ModelFile file = read(flags);
+  // A Keras model's weights have no checkpoint to stay in.
+  if (file.weights) {
+    bool namesFile = flags.text || flags.destination.ends_with(".pb") ||
+                     chooseEncoding(flags, Encoding::Binary) == Encoding::Text;
+    if (flags.kind == "graph" || (flags.kind.empty() && namesFile))
+      return writeFrozen(flags, std::move(file));
+    if (flags.kind == "meta-graph")
+      throw Error(Code::InvalidArgument,
+                  "a MetaGraph would not hold a Keras model's weights; convert "
+                  "it to a graph or a saved-model");
+    flags.kind = "saved-model";
+  }
   if (std::holds_alternative<formats::MlirText>(file.content))
     exportModule(file, flags);
   Encoding same = file.isText ? Encoding::Text : Encoding::Binary;

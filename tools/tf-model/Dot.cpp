@@ -1,3 +1,4 @@
+#include "lib/Api/Session/ModelSource.h"
 #include "lib/Model/Formats/Unicode.h"
 #include "lib/Model/GraphModel.h"
 #include "tools/tf-model/Commands.h"
@@ -48,9 +49,9 @@ void drawNodes(const Graph &graph, const std::string &scope,
 
 } // namespace
 
-void drawGraph(const Flags &flags) {
-  std::unique_ptr<GraphModel> model =
-      loadGraphModel(formats::readModelFile(flags.model), flags.options);
+void drawGraph(Flags flags) {
+  std::unique_ptr<GraphModel> model = loadGraphModel(
+      session::readModel(flags.model, flags.options), flags.options);
   const Graph &graph = model->nodes();
   auto roots = llvm::map_to_vector(flags.outputs, [&](const std::string &name) {
     return model->findOutput(name);

@@ -1,3 +1,4 @@
+#include "lib/Api/Keras/Import.h"
 #include "lib/Model/Formats/ModelPath.h"
 #include "lib/Model/Formats/Unicode.h"
 #include "lib/Model/Graph/GraphInterface.h"
@@ -160,9 +161,33 @@ void showSavedModel(const Flags &flags, const formats::ModelFile &file,
   }
 }
 
+void showKeras(const Flags &flags) {
+  keras::Summary summary =
+      keras::summarize(flags.model, flags.options.checkpoint);
+  std::cout << formats::printable(flags.model) << ": a model of Keras "
+            << summary.majorVersion << "\n";
+  auto show = [](const char *heading, const std::vector<TensorSpec> &specs) {
+    Rows rows;
+    for (const TensorSpec &spec : specs)
+      rows.push_back({spec.name, describeType(spec)});
+    printTable(heading, rows);
+  };
+  show("inputs", summary.inputs);
+  show("outputs", summary.outputs);
+  Rows rows{{"name", "class", "parameters", "gives"}};
+  for (const keras::Summary::Row &layer : summary.layers)
+    rows.push_back(
+        {layer.name, layer.className, std::to_string(layer.parameters),
+         llvm::join(llvm::map_range(layer.results, describeType), ", ")});
+  printTable("layers", rows);
+  std::cout << "\nparameters: " << summary.parameters << "\n";
+}
+
 } // namespace
 
 void show(const Flags &flags) {
+  if (keras::isKerasModel(flags.model))
+    return showKeras(flags);
   if (formats::ModelPath found = formats::resolveModelPath(flags.model);
       found.file.empty())
     return showCheckpoint(found.checkpoint);

@@ -2,6 +2,7 @@
 // models, which it imports first.
 
 #include "kiln/Error.h"
+#include "lib/Api/Session/ModelSource.h"
 #include "lib/Compiler/Import/ErrorCapture.h"
 #include "lib/Compiler/Import/Import.h"
 #include "lib/Compiler/Pipeline/Pipelines.h"
@@ -74,13 +75,14 @@ std::unique_ptr<llvm::MemoryBuffer> readMlir(const std::string &path) {
 }
 
 OwningOpRef<ModuleOp> read(const std::string &path, MLIRContext &context) {
-  if (isModel(path))
+  if (isModel(path)) {
+    kiln::ModelOptions options{flags().signature, flags().tags,
+                               flags().checkpoint};
+    kiln::formats::ModelFile file = kiln::session::readModel(path, options);
     return kiln::import::importFile(
-        path,
-        {{flags().signature, flags().tags, flags().checkpoint},
-         flags().outputs,
-         !flags().withoutState},
+        std::move(file), {options, flags().outputs, !flags().withoutState},
         context);
+  }
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(readMlir(path), {});
   kiln::import::ErrorCapture capture(context);

@@ -6,7 +6,7 @@
 #include "lib/Api/Aot/EntryPoint.h"
 #include "lib/Api/Aot/Header.h"
 #include "lib/Api/Aot/Library.h"
-#include "lib/Compiler/Models.h"
+#include "lib/Api/Session/ModelSource.h"
 #include "lib/Compiler/Platform.h"
 #include "lib/Execution/Compiled/HostLibrary.h"
 #include "lib/Execution/Compiled/PrivateLibrary.h"
@@ -31,7 +31,7 @@ class Builder {
 public:
   explicit Builder(const Options &options)
       : options(options),
-        model(compiler::loadModel(options.modelPath, options.model)),
+        model(session::loadModel(options.modelPath, options.model)),
         target{.cpu = compiler::resolveCpu(options.cpu, options.precision),
                .gpu = options.gpu,
                .isSimulated = options.isSimulated,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/ModelOptions.h"
+#include "lib/Model/Formats/ModelFile.h"
 #include "lib/Model/Model.h"
 
 #include <variant>
@@ -10,6 +11,13 @@ class State;
 } // namespace kiln::graph
 
 namespace kiln::session {
+
+/// Reads a model of any kind. A Keras model becomes a SavedModel in memory, and
+/// takes the checkpoint out of `options` if that is a file of Keras's weights.
+formats::ModelFile readModel(const std::string &path, ModelOptions &options);
+
+std::unique_ptr<model::Model> loadModel(const std::string &path,
+                                        ModelOptions options);
 
 /// The path of a model's files, a graph that may grow, or a loaded model.
 using ModelOrigin =

@@ -97,11 +97,12 @@ OwningOpRef<ModuleOp> importRequest(const model::Model &model,
   return module;
 }
 
-OwningOpRef<ModuleOp> importFile(const std::string &path,
+OwningOpRef<ModuleOp> importFile(formats::ModelFile file,
                                  const FileOptions &options,
                                  MLIRContext &context) {
+  std::string path = file.path;
   std::unique_ptr<model::Model> model =
-      model::loadGraphModel(formats::readModelFile(path), options.model);
+      model::loadGraphModel(std::move(file), options.model);
   model::Request request{model->inputs(), options.outputs};
   if (request.fetches.empty())
     request.fetches = model::namesOf(model->outputs());

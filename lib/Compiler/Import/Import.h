@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/ModelOptions.h"
+#include "lib/Model/Formats/ModelFile.h"
 #include "lib/Model/Model.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -21,9 +22,9 @@ struct FileOptions {
   bool hasState = false;
 };
 
-/// Reads the model at `path`, and imports what its outputs need as a module
-/// that can itself be run as a model. Throws `Error`.
-mlir::OwningOpRef<mlir::ModuleOp> importFile(const std::string &path,
+/// Imports what the outputs of the model in `file` need as a module that
+/// can itself be run as a model. Throws `Error`.
+mlir::OwningOpRef<mlir::ModuleOp> importFile(formats::ModelFile file,
                                              const FileOptions &options,
                                              mlir::MLIRContext &context);
 

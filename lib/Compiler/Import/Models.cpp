@@ -5,15 +5,14 @@
 
 namespace kiln::compiler {
 
-std::unique_ptr<model::Model> loadModel(const std::string &path,
+std::unique_ptr<model::Model> loadModel(formats::ModelFile file,
                                         const ModelOptions &options) {
-  formats::ModelFile file = formats::readModelFile(path);
   auto *source = std::get_if<formats::MlirText>(&file.content);
   if (!source)
     return model::loadGraphModel(std::move(file), options);
   if (!options.signature.empty() || !options.tags.empty())
     throw Error(Code::InvalidArgument,
-                path + ": an MLIR model has no signatures or tags");
+                file.path + ": an MLIR model has no signatures or tags");
   return std::make_unique<import::MlirModel>(file.path, std::move(source->text),
                                              options.checkpoint);
 }

@@ -61,6 +61,7 @@ add_library(KilnFormats STATIC
   TensorSlices.cpp
   Unicode.cpp
   Versions.cpp
+  Zip.cpp
 )
 add_dependencies(KilnFormats KilnProtos)
 target_link_libraries(KilnFormats

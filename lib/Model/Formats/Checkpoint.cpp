@@ -9,6 +9,23 @@
 namespace kiln::formats {
 namespace {
 
+class MemoryReader : public CheckpointReader {
+public:
+  explicit MemoryReader(std::map<std::string, Tensor> given)
+      : values(std::move(given)) {
+    for (const auto &[key, value] : values)
+      tensors[key] = {toProto(value.dtype()),
+                      toProto(value.shape()),
+                      {Extents(value.rank())}};
+  }
+  Tensor read(std::string_view key, const Extents &, Spool *) override {
+    return values.at(std::string(key));
+  }
+
+private:
+  std::map<std::string, Tensor> values;
+};
+
 std::shared_ptr<CheckpointReader> open(const std::string &prefix) {
   if (isPresent(prefix + ".index"))
     return openBundle(prefix);
@@ -85,6 +102,10 @@ Extents toExtents(const proto::TensorSliceProto &message) {
 
 Checkpoint::Checkpoint(std::string path)
     : prefix(std::move(path)), reader(open(prefix)) {}
+
+Checkpoint::Checkpoint(std::string name, std::map<std::string, Tensor> values)
+    : prefix(std::move(name)),
+      reader(std::make_shared<MemoryReader>(std::move(values))) {}
 
 bool Checkpoint::contains(std::string_view key) const {
   return reader->tensors.contains(key);

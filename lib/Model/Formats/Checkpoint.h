@@ -1,7 +1,9 @@
 #pragma once
 
+#include "kiln/Tensor.h"
 #include "kiln/TensorSpec.h"
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -19,6 +21,8 @@ class Checkpoint {
 public:
   /// Reads and verifies the index. A shard is opened when it is first needed.
   explicit Checkpoint(std::string prefix);
+  /// Tensors that are in memory already. `name` is for messages.
+  Checkpoint(std::string name, std::map<std::string, Tensor> values);
 
   bool contains(std::string_view key) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/Model/Formats/Checkpoint.h"
 #include "lib/Model/Formats/InputFile.h"
 #include "lib/Model/Formats/proto/graph.pb.h"
 #include "lib/Model/Formats/proto/meta_graph.pb.h"
@@ -34,6 +35,8 @@ struct ModelFile {
   std::string skippedField;
   /// Of the file, as it was read. A pipe has none.
   std::optional<FileStamp> stamp;
+  /// The variables' values, if `content` was made from a Keras model.
+  std::optional<Checkpoint> weights;
 };
 
 /// Reads a binary or text GraphDef, MetaGraph or SavedModel, a SavedModel

@@ -184,13 +184,10 @@ Error refusal(const std::string &path, ModelKind kind) {
                  "no .meta file is beside it; give the graph or SavedModel as "
                  "the model, and this as its --checkpoint");
   case ModelKind::Keras:
-    return error("this is a Keras model, which holds no TensorFlow graph; "
-                 "export a SavedModel with "
-                 "keras.models.load_model(PATH).export(FOLDER)");
   case ModelKind::Hdf5:
-    return error("this is an HDF5 file, such as a Keras .h5 model, which holds "
-                 "no TensorFlow graph; export a SavedModel with "
-                 "keras.models.load_model(PATH).export(FOLDER)");
+    return error("this is a Keras or HDF5 file, which holds no TensorFlow "
+                 "graph; give its path as a model, or make a graph of it with "
+                 "'tf-model convert'");
   case ModelKind::TfLite:
     return error("this is a TensorFlow Lite (TFLite) model; give the "
                  "SavedModel or frozen graph that it was converted from");
@@ -200,7 +197,7 @@ Error refusal(const std::string &path, ModelKind kind) {
   case ModelKind::MlirBytecode:
     return error("this is MLIR bytecode; write the module as text instead");
   case ModelKind::Json:
-    return error("this is JSON, such as a Keras or TensorFlow.js model's "
+    return error("this is JSON, such as a TensorFlow.js model's "
                  "description; give the SavedModel or frozen graph instead");
   case ModelKind::WebPage:
     return error("this is an HTML or XML page, not a model; if it came from a "
@@ -216,9 +213,8 @@ Error refusal(const std::string &path, ModelKind kind) {
                  "the model inside");
   default:
     return error("not recognised as a model: it is damaged, or is neither a "
-                 "GraphDef, a MetaGraph, a SavedModel nor MLIR; check the "
-                 "path, or fetch "
-                 "the file again");
+                 "GraphDef, a MetaGraph, a SavedModel, a Keras model nor MLIR; "
+                 "check the path, or fetch the file again");
   }
 }
 

@@ -13,7 +13,7 @@ enum class ModelKind {
   MetaGraph,
   Mlir,
   Unknown,
-  // The rest are recognised only in order to explain why they are refused.
+  // The rest hold no graph.
   Checkpoint,
   Keras,
   Hdf5,

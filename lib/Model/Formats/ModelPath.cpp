@@ -74,14 +74,17 @@ ModelPath resolveFolder(const fs::path &folder) {
 
   for (const std::string &name : names) {
     if (name == "model.weights.h5")
-      throw refusal(folder, ModelKind::Keras);
+      throw Error(Code::NotFound, folder.string() +
+                                      ": this folder has a Keras model's "
+                                      "weights, but not its config.json");
     if (name == "checkpoint" || name.ends_with(".index"))
       return resolveCheckpoint(folder);
   }
   std::string problem = folder.string() + ": this folder has no saved_model.pb";
   for (const std::string &name : names)
     if (name.ends_with(".pb") || name.ends_with(".pbtxt") ||
-        name.ends_with(".meta") || name.ends_with(".mlir") || holdsModel(name))
+        name.ends_with(".meta") || name.ends_with(".mlir") ||
+        name.ends_with(".keras") || name.ends_with(".h5") || holdsModel(name))
       throw Error(Code::NotFound, problem + "; did you mean '" +
                                       (folder / name).string() + "'?");
   throw Error(Code::NotFound,

@@ -4,87 +4,14 @@
 #include "lib/Model/Formats/InputFile.h"
 #include "lib/Model/Formats/ModelKind.h"
 #include "lib/Model/Formats/Npy.h"
-#include "lib/Model/Formats/RawTensor.h"
 #include "lib/Model/Formats/Unicode.h"
-#include "runtime/Memory.h"
-
-#include <fcntl.h>
-#include <zip.h>
+#include "lib/Model/Formats/Zip.h"
 
 namespace kiln {
 using namespace formats;
 namespace {
 
 constexpr std::string_view kSuffix = ".npy";
-
-struct Release {
-  void operator()(zip_t *archive) const { zip_discard(archive); }
-  void operator()(zip_file_t *member) const { zip_fclose(member); }
-  void operator()(zip_source_t *source) const { zip_source_free(source); }
-};
-template <typename T> using Owned = std::unique_ptr<T, Release>;
-
-Owned<zip_source_t> sourceOf(std::string_view bytes) {
-  Owned<zip_source_t> source(zip_source_buffer_create(
-      bytes.data(), bytes.size(), /*freep=*/0, nullptr));
-  if (!source)
-    throw Error(Code::ResourceExhausted, "out of memory");
-  return source;
-}
-
-Owned<zip_source_t> sourceOf(const InputFile &file) {
-  FILE *stream = fdopen(fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0), "rb");
-  if (!stream)
-    throw systemError(file.path(), "read", errno);
-  // The source closes the stream.
-  Owned<zip_source_t> source(
-      zip_source_filep_create(stream, 0, file.size(), nullptr));
-  if (!source) {
-    fclose(stream);
-    throw systemError(file.path(), "read", EIO);
-  }
-  return source;
-}
-
-/// Gives null if `source` is not an archive. The caller keeps its reference.
-Owned<zip_t> openArchive(zip_source_t *source, int flags) {
-  Owned<zip_t> archive(zip_open_from_source(source, flags, nullptr));
-  if (archive)
-    zip_source_keep(source);
-  return archive;
-}
-
-Error damaged(const std::string &problem) {
-  return {Code::DataLoss, "the archive is damaged (" + problem +
-                              "); fetch it or write it again"};
-}
-
-Tensor readMember(zip_t *archive, const zip_stat_t &stat, size_t archiveSize) {
-  if (stat.comp_method != ZIP_CM_STORE && stat.comp_method != ZIP_CM_DEFLATE)
-    throw Error(Code::InvalidArgument,
-                "it is compressed with something other than deflate; write it "
-                "with numpy.savez or numpy.savez_compressed");
-  constexpr uint64_t kBestDeflateRatio = 1032;
-  uint64_t ratio = stat.comp_method == ZIP_CM_STORE ? 1 : kBestDeflateRatio;
-  if (stat.comp_size > archiveSize || stat.size > stat.comp_size * ratio)
-    throw damaged("impossible size");
-  expectFitsInMemory(stat.size, 1);
-
-  Owned<zip_file_t> member(zip_fopen_index(archive, stat.index, 0));
-  if (!member)
-    throw damaged(zip_strerror(archive));
-  std::shared_ptr<void> buffer = runtime::allocate(stat.size);
-  zip_int64_t count = zip_fread(member.get(), buffer.get(), stat.size);
-  // libzip verifies the checksum only on reading past the end.
-  char extra;
-  zip_int64_t surplus = zip_fread(member.get(), &extra, 1);
-  if (count < 0 || surplus < 0)
-    throw damaged(zip_file_strerror(member.get()));
-  if (count != stat.size || surplus)
-    throw damaged("wrong size");
-  return decodeNpy({static_cast<const char *>(buffer.get()), stat.size},
-                   buffer);
-}
 
 Error writeError(const std::string &path, zip_error_t *error) {
   return {Code::Unknown, path + ": cannot write: " + zip_error_strerror(error)};
@@ -156,28 +83,20 @@ std::vector<std::pair<std::string, Tensor>> readNpz(const std::string &path) {
                 path + ": " + problem +
                     "; write named arrays with numpy.savez");
   }
-  Owned<zip_source_t> source = isWhole ? sourceOf(bytes) : sourceOf(file);
-  Owned<zip_t> archive = openArchive(source.get(), ZIP_RDONLY);
-  if (!archive)
-    throw locate(path, damaged("it may be truncated"));
-
   std::vector<std::pair<std::string, Tensor>> tensors;
-  for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
-    zip_stat_t stat;
-    if (zip_stat_index(archive.get(), i, 0, &stat))
-      throw locate(path, damaged(zip_strerror(archive.get())));
-    std::string key = stat.name;
-    if (key.ends_with('/'))
-      continue;
-    if (key.ends_with(kSuffix))
-      key.resize(key.size() - kSuffix.size());
-    try {
-      tensors.emplace_back(key,
-                           readMember(archive.get(), stat,
-                                      isWhole ? bytes.size() : file.size()));
-    } catch (const Error &error) {
-      throw locate(path + ": array '" + key + "'", error);
+  std::string place = path;
+  try {
+    ZipReader archive = isWhole ? ZipReader(bytes) : ZipReader(file);
+    for (const zip_stat_t &member : archive.members()) {
+      std::string key = member.name;
+      if (key.ends_with(kSuffix))
+        key.resize(key.size() - kSuffix.size());
+      place = path + ": array '" + key + "'";
+      Bytes npy = archive.read(member);
+      tensors.emplace_back(key, decodeNpy(npy.view, npy.owner));
     }
+  } catch (const Error &error) {
+    throw locate(place, error);
   }
   return tensors;
 }
@@ -200,8 +119,8 @@ void writeNpz(const std::string &path,
       throw locate(path + ": array '" + key + "'", error);
     }
   }
-  Owned<zip_source_t> buffer = sourceOf({});
-  Owned<zip_t> archive = openArchive(buffer.get(), ZIP_TRUNCATE);
+  ZipOwned<zip_source_t> buffer = zipSourceOf({});
+  ZipOwned<zip_t> archive = openZip(buffer.get(), ZIP_TRUNCATE);
   if (!archive)
     throw systemError(path, "write", ENOMEM);
   for (size_t i = 0; i < members.size(); ++i)

@@ -69,6 +69,8 @@ Weights::Weights(const formats::ModelFile &file,
                                     : formats::findCheckpointPrefix(path)) {
   if (!checkpointPrefix.empty())
     checkpoint.emplace(checkpointPrefix);
+  else if ((checkpoint = file.weights))
+    checkpointPrefix = file.path;
   try {
     if (meta && meta->has_saver_def()) {
       saver = meta->saver_def();

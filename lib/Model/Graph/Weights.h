@@ -24,6 +24,9 @@ public:
   std::vector<Initializer> saverSteps(bool prefixIsCallers) const;
   /// Empty if there is no checkpoint.
   const std::string &prefix() const { return checkpointPrefix; }
+  const std::optional<formats::Checkpoint> &source() const {
+    return checkpoint;
+  }
 
   /// Throws unless the checkpoint has a value that suits the variable.
   Tensor read(const SavedVariable &variable,

@@ -49,6 +49,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("draw", range(max(1, round(count))), indirect=True)
 
 
+@pytest.fixture(scope="session")
+def build(request):
+    return Path(request.config.option.tf_run).resolve().parents[1]
+
+
 @pytest.fixture
 def draw(request):
     """Depends on the seed and the test's name alone, so that any test can be rerun by itself."""

@@ -1,5 +1,0 @@
-"""Of Keras, only the optimisers are here."""
-
-from tfkiln import optimizers
-
-__all__ = ["optimizers"]
