@@ -74,7 +74,8 @@ def time_first_results(model: Path, name: str) -> None:
 
 def measure(family: str, folder: Path) -> bool:
     model = getattr(keras.applications, family)(weights=None, classifier_activation=None)
-    image = np.random.default_rng(0).uniform(0, 1, [1, *model.input_shape[1:]]).astype(np.float32)
+    shape = [1, *(size or 224 for size in model.input_shape[1:])]
+    image = np.random.default_rng(0).uniform(0, 1, shape).astype(np.float32)
     np.save(folder / "image.npy", image)
     name, expected = model.layers[0].name, model(image, training=False).numpy()
     files = [folder / "model.keras", folder / "model.h5"]

@@ -97,8 +97,7 @@ BOTH = {
 
 KERAS_3 = {
     "stateful": """[LSTM(2, stateful=True)(x(4, 2, batch_size=3))]""",
-    "tied": """[Model(p, last(dense(p)))(x(3)) for dense in [Dense(3)]
-        for p, last in [(Input([3]), ReLU()), (Input([3]), Dense(2))]]""",
+    "tied": """[Model(p, ReLU()(dense(p)))(dense(x(3))) for dense, p in [(Dense(3), Input([3]))]]""",
     "more_activations": """[Activation(name)(a) for a in [x(3, 4)] for name in
         "celu glu hard_shrink hard_silu hard_tanh log_sigmoid soft_shrink sparse_plus "
         "sparse_sigmoid squareplus tanh_shrink".split()]""",
