@@ -16,6 +16,7 @@ cd "$folder"
 PATH='' bin/tf-compile "$digits/model" -o compiled
 [[ $(bin/tf-exec compiled --input image="$digits/images.npy") == *"[7, 6, 3, 7, 7]"* ]]
 [[ $(bin/tf-run "$digits/model" --random-inputs --device gpu-sim) == *digit:* ]]
+[[ $(bin/tf-run "$digits/../../test/lit/tf-run/Inputs/affine.keras" --input "x=[[1,2]]") == *"[[9]]"* ]]
 bin/python -I - "$digits" <<'END'
 import sys
 from importlib import metadata, resources

@@ -59,7 +59,7 @@ CLI::Option *addAssignments(CLI::App &app, const std::string &name,
 void addModelFlags(CLI::App &app, std::string &path, ModelOptions &options) {
   app.add_option(
          "MODEL", path,
-         "A GraphDef, a MetaGraph, a checkpoint, a SavedModel or a .mlir file")
+         "A GraphDef, MetaGraph, checkpoint, SavedModel, Keras or .mlir file")
       ->type_name("PATH")
       ->required();
   app.option_defaults()->group("Model");

@@ -31,11 +31,7 @@ public:
     }
     for (auto [layer, weight] : network.model().allWeights())
       add(weight->name, weight->value, weight->isTrainable);
-    try {
-      results = apply(network.model(), {inputs}, {}, false).tensors();
-    } catch (const Error &error) {
-      throw formats::locate(network.path, error);
-    }
+    results = apply(network.model(), {inputs}, {}, false).tensors();
     for (auto [name, result] :
          llvm::zip(network.outputNames(results.size()), results))
       signature.outputs.emplace(
@@ -107,14 +103,9 @@ TensorSpec specOf(std::string name, const Output &tensor) {
   return {std::move(name), tensor.dtype(), tensor.shape().sizes()};
 }
 
-} // namespace
-
-formats::ModelFile import(const std::string &path, const std::string &weights) {
-  Network network(path, weights);
-  Graph graph;
-  GraphRun run(graph, network);
-  run.build();
-
+formats::ModelFile toSavedModel(const Network &network, Graph &graph,
+                                GraphRun &run) {
+  const std::string &path = network.path;
   SaverOptions saver;
   std::map<std::string, Collection> collections;
   for (const auto &[name, variable] : run.variables) {
@@ -135,12 +126,7 @@ formats::ModelFile import(const std::string &path, const std::string &weights) {
           .weights = formats::Checkpoint(path, std::move(run.values))};
 }
 
-Summary summarize(const std::string &path, const std::string &weights) {
-  Network network(path, weights);
-  Graph graph;
-  GraphRun run(graph, network);
-  run.build();
-
+Summary toSummary(const Network &network, Graph &, GraphRun &run) {
   Summary summary{network.version().first, parametersOf(network.model()),
                   network.inputs()};
   for (auto [name, result] :
@@ -153,6 +139,29 @@ Summary summarize(const std::string &path, const std::string &weights) {
       summary.layers.back().results.push_back(specOf("", result));
   }
   return summary;
+}
+
+/// Builds the model's graph, and gives what `use` makes of it.
+auto withGraph(const std::string &path, const std::string &weights, auto use) {
+  Network network(path, weights);
+  Graph graph;
+  GraphRun run(graph, network);
+  try {
+    run.build();
+    return use(network, graph, run);
+  } catch (const Error &error) {
+    throw formats::locate(path, error);
+  }
+}
+
+} // namespace
+
+formats::ModelFile import(const std::string &path, const std::string &weights) {
+  return withGraph(path, weights, toSavedModel);
+}
+
+Summary summarize(const std::string &path, const std::string &weights) {
+  return withGraph(path, weights, toSummary);
 }
 
 } // namespace kiln::keras
