@@ -4,24 +4,34 @@
 namespace kiln::keras {
 namespace {
 
-/// A step counts if it does in every input or, from Keras 3.5, in any.
+/// Keras 3 found no masks in a list until 3.4.
+std::vector<Value> inputsOf(const Call &call) {
+  std::vector<Value> inputs = call.inputs(1);
+  if (call.isKeras3() && !call.isSince3(4))
+    for (Value &input : inputs)
+      input.mask.reset();
+  return inputs;
+}
+
+/// A step counts in Keras 2 if it does in every input, and in Keras 3 if it
+/// does in any.
 std::optional<Output> mergedMask(const Call &call,
                                  const std::vector<Value> &inputs) {
   std::optional<Output> merged;
   for (const Value &input : inputs) {
-    if (!input.mask && call.isSince3(5))
+    if (!input.mask && call.isKeras3())
       return std::nullopt;
     if (input.mask)
-      merged = !merged            ? *input.mask
-               : call.isSince3(5) ? *merged | *input.mask
-                                  : *merged & *input.mask;
+      merged = !merged           ? *input.mask
+               : call.isKeras3() ? *merged | *input.mask
+                                 : *merged & *input.mask;
   }
   return merged;
 }
 
 /// An input of lower rank gets its new axes after the batch.
 std::vector<Value> aligned(const Call &call) {
-  std::vector<Value> inputs = call.inputs(1);
+  std::vector<Value> inputs = inputsOf(call);
   int64_t rank = 0;
   for (const Value &input : inputs)
     rank = std::max(rank, rankOf(*input.tensor));
@@ -48,16 +58,16 @@ Value average(Call &call) {
   return {*sum.tensor / inputs.size(), sum.mask};
 }
 
-/// From 3.5, Keras leaves a masked step out of a product.
+/// Keras 3 leaves a masked step out of a product.
 Value multiply(Call &call) {
   std::vector<Value> inputs = aligned(call);
   for (Value &input : inputs)
-    if (input.mask && call.isSince3(5))
+    if (input.mask && call.isKeras3())
       input.tensor =
           where(spread(*input.mask, *input.tensor), *input.tensor, 1);
   Value product = fold(call, inputs,
                        [](const Output &x, const Output &y) { return x * y; });
-  if (product.mask && call.isSince3(5))
+  if (product.mask && call.isKeras3())
     product.tensor =
         where(spread(*product.mask, *product.tensor), *product.tensor, 0);
   return product;
@@ -66,7 +76,7 @@ Value multiply(Call &call) {
 /// And out of a maximum or a minimum.
 Value extreme(const Call &call, Merge merge) {
   std::vector<Value> inputs = aligned(call);
-  if (!call.isSince3(5))
+  if (!call.isKeras3())
     return fold(call, inputs, merge);
   Value best = inputs.front();
   for (const Value &input : llvm::drop_begin(inputs)) {
@@ -82,7 +92,7 @@ Value extreme(const Call &call, Merge merge) {
 
 Value concatenate(Call &call) {
   const Ops &ops = call.ops;
-  std::vector<Value> inputs = call.inputs(1);
+  std::vector<Value> inputs = inputsOf(call);
   if (inputs.size() == 1)
     return inputs.front();
   int64_t axis = call.config["axis"].integer(-1);
@@ -98,7 +108,7 @@ Value concatenate(Call &call) {
                         : ops.Fill(sizes, true));
   }
   Output joined = ops.ConcatV2(masks, axis);
-  return {result, call.isSince3(5) ? ops.Any(joined, -1) : ops.All(joined, -1)};
+  return {result, call.isKeras3() ? ops.Any(joined, -1) : ops.All(joined, -1)};
 }
 
 Value dot(Call &call) {
@@ -111,8 +121,7 @@ Value dot(Call &call) {
   for (int side : {0, 1}) {
     int64_t summed = axisOf(x[side], side ? axes.back() : axes.front());
     if (call.config["normalize"].flag())
-      x[side] =
-          l2Normalize(x[side], {summed}, call.isSince3(5) ? 1e-14 : 1e-12);
+      x[side] = l2Normalize(x[side], {summed}, call.isKeras3() ? 1e-14 : 1e-12);
     subscripts[side] = "B";
     for (int64_t axis = 1; axis < rankOf(x[side]); ++axis)
       subscripts[side] += axis == summed ? 'K' : (result += letter++).back();

@@ -66,8 +66,8 @@ Value batchNormalization(Call &call) {
   if (call.training && call.layer.isTrainable) {
     moments = momentsOf(x, otherAxes(x, axes), call.mask());
     double momentum = call.config["momentum"].number();
-    for (auto [role, now] : {std::pair("moving_mean", moments.mean),
-                             {"moving_variance", moments.variance}}) {
+    for (const auto &[role, now] : {std::pair("moving_mean", moments.mean),
+                                    {"moving_variance", moments.variance}}) {
       Variable moving = call.run.variableOf(*call.declared(role));
       Output seen =
           call.ops.Reshape(cast(call.ops.StopGradient(now), moving.dtype()),

@@ -119,7 +119,7 @@ Value discretization(Call &call) {
   Output bins =
       call.ops.Bucketize(call.input(), {values.begin(), values.end()});
   if (call.config["output_mode"].text("int") == "int")
-    return call.isKeras3()
+    return call.isSince3(12)
                ? bins
                : cast(bins, call.layer.dtype && !isFloat(*call.layer.dtype)
                                 ? *call.layer.dtype

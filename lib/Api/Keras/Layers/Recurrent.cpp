@@ -28,7 +28,7 @@ Output iterate(const Cell &cell, const Output &steps,
     return Outputs(values.begin() + kFirstState, values.end() - keepsAll);
   };
   auto body = [&](const Outputs &before) {
-    Output time = before[kTime];
+    const Output &time = before[kTime];
     Outputs next = statesIn(before);
     Output x = ops.EnsureShape(
         ops.TensorListGetItem(inputs, time, stepSizes, dtype), stepSizes);
