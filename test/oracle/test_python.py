@@ -69,6 +69,24 @@ def test_each_reads_the_objects_that_the_other_saves(script, tmp_path):
     compare(run(script, "tfkiln", ours), expected)
 
 
+@pytest.mark.parametrize("dtype", [tf.qint8, tf.quint8], ids=lambda dtype: dtype.name)
+def test_a_loaded_model_has_quantised_variables(dtype, tmp_path):
+    module = tf.Module()
+    module.q = tf.Variable(tf.constant([1, 100], dtype))
+
+    @tf.function(input_signature=[tf.TensorSpec([2])])
+    def serve(x):
+        own = tf.quantization.quantize(x, -4.0, 4.0, dtype).output
+        return {"y": tf.stack([tf.quantization.dequantize(q, -4.0, 4.0) for q in (module.q, own)])}
+
+    tf.saved_model.save(module, tmp_path, signatures=serve)
+    loaded = tfkiln.saved_model.load(tmp_path)
+    assert loaded.q.numpy().tolist() == [1, 100]
+    signature, x = loaded.signatures["serving_default"], np.float32([-3, 2.5])
+    for call in (signature, tfkiln.function(lambda x: signature(x))):
+        np.testing.assert_allclose(call(x)["y"], serve(x)["y"], rtol=1e-6)
+
+
 def test_raw_ops_have_tensorflows_keywords():
     functions = inspect.getmembers(tfkiln.raw_ops, inspect.isfunction)
     public = {name: function for name, function in functions if not name.startswith("_")}

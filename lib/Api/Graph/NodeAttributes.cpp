@@ -145,7 +145,8 @@ std::optional<AttrValue> decodeList(const proto::AttrValue::ListValue &list,
   }
   std::vector<DType> dtypes;
   for (int type : list.type())
-    if (std::optional<DType> dtype = dtypeFromNumber(type))
+    if (std::optional<DType> dtype =
+            formats::findDType(static_cast<proto::DataType>(type)))
       dtypes.push_back(*dtype);
   if (is(tf::AttrDef::TypeList, list.type_size()) &&
       std::ssize(dtypes) == list.type_size())
@@ -165,7 +166,7 @@ std::optional<AttrValue> decode(const proto::AttrValue &value,
   case proto::AttrValue::kS:
     return value.s();
   case proto::AttrValue::kType:
-    return dtypeFromNumber(value.type());
+    return formats::findDType(value.type());
   case proto::AttrValue::kShape:
     return shapeFrom(value.shape());
   case proto::AttrValue::kTensor:
