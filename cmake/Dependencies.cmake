@@ -54,6 +54,7 @@ endfunction()
 
 kiln_add_precompiled(KilnPrecompiled cmake/Precompiled.h)
 kiln_add_precompiled(KilnPrecompiledBase cmake/PrecompiledBase.h)
+kiln_add_precompiled(KilnPrecompiledStandard cmake/PrecompiledStandard.h)
 
 # kiln_use_mlir(<target>)
 function(kiln_use_mlir target)

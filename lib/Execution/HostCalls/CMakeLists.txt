@@ -18,6 +18,7 @@ kiln_list_families(families Calls/*.cpp)
 set(KILN_HOST_FAMILIES ${families} PARENT_SCOPE)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(KilnHostCalls STATIC ${sources})
+target_precompile_headers(KilnHostCalls REUSE_FROM KilnPrecompiledStandard)
 target_include_directories(KilnHostCalls SYSTEM PRIVATE ${KILN_FLATBUFFERS} ${KILN_KISSFFT})
 target_link_libraries(KilnHostCalls
   PUBLIC KilnFormats KilnRuntime

@@ -63,6 +63,7 @@ add_library(KilnFormats STATIC
   Versions.cpp
   Zip.cpp
 )
+target_precompile_headers(KilnFormats REUSE_FROM KilnPrecompiledStandard)
 add_dependencies(KilnFormats KilnProtos)
 target_link_libraries(KilnFormats
   PUBLIC KilnFiles $<${KILN_IF_SHIPPED},kiln-protos,KilnProtos> protobuf::libprotobuf
