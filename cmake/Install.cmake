@@ -34,9 +34,10 @@ if(SKBUILD)
   return()
 endif()
 
-install(TARGETS tfkiln kiln-runtime EXPORT tfkiln DESTINATION lib
+install(TARGETS tensorflow tfkiln kiln-runtime EXPORT tfkiln DESTINATION lib
   INCLUDES DESTINATION include)
-install(DIRECTORY include/kiln DESTINATION include)
+install(FILES ${PROJECT_BINARY_DIR}/lib/libtensorflow_framework.so DESTINATION lib)
+install(DIRECTORY include/kiln include/tensorflow DESTINATION include)
 install(FILES ${PROJECT_BINARY_DIR}/kiln/ops/Methods.inc
   ${PROJECT_BINARY_DIR}/kiln/ops/Types.inc DESTINATION include/kiln/ops)
 install(FILES README.md DESTINATION share/doc/tfkiln)
@@ -48,7 +49,7 @@ write_basic_package_version_file(tfkilnConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tfkilnConfigVersion.cmake
   DESTINATION lib/cmake/tfkiln)
-foreach(library tfkiln kiln-runtime)
+foreach(library tensorflow tfkiln kiln-runtime)
   configure_file(cmake/library.pc.in ${library}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${library}.pc DESTINATION lib/pkgconfig)
 endforeach()

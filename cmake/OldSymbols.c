@@ -1,4 +1,5 @@
-/* In place of the few functions that would need a C library after glibc 2.34. */
+/* In place of the few functions that would need a C library after glibc 2.34.
+ */
 
 #include <stdint.h>
 #include <sys/random.h>

@@ -49,8 +49,11 @@ function(kiln_add_shared name)
   add_library(${name} SHARED ${ARGN})
   set_target_properties(${name} PROPERTIES SOVERSION 0 BUILD_RPATH $ORIGIN
     INSTALL_RPATH $ORIGIN LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-  target_link_options(${name} PRIVATE -Wl,--no-undefined
-    -Wl,--gc-sections $<$<CONFIG:Release>:-s>)
+  target_link_options(${name} PRIVATE -Wl,--gc-sections)
+  # A sanitizer's runtime comes with the program, and its reports need names.
+  if(NOT KILN_SANITIZER)
+    target_link_options(${name} PRIVATE -Wl,--no-undefined $<$<CONFIG:Release>:-s>)
+  endif()
 endfunction()
 
 # kiln_list_families(<list> <pattern> [<folder>])

@@ -9,7 +9,7 @@ if(KILN_SANITIZER STREQUAL fuzzer)
 elseif(KILN_SANITIZER)
   set(checks ${KILN_SANITIZER})
   set(targets KilnApi KilnExecution KilnHostCalls KilnRuntime
-    kiln-eager-tests kiln-runtime-tests kiln-session-tests)
+    kiln-eager-tests kiln-runtime-tests kiln-session-tests tensorflow)
 else()
   return()
 endif()

@@ -42,7 +42,7 @@ class Bundler:
         for name in output_of(self.patchelf, "--print-needed", file).split():
             if name.startswith("libstdc++") and name in self.paths:
                 kept |= exports_of(self.paths[name])
-            elif not SYSTEM.match(name) and not name.startswith(PREFIX):
+            elif not SYSTEM.match(name) and not name.startswith((PREFIX, "libtfkiln.")):
                 output_of(self.patchelf, "--replace-needed", name, self.copy(name), file)
                 symbols |= exports_of(self.paths[name])
         self.rename(file, symbols - kept, "kiln")

@@ -143,6 +143,13 @@ bool BufferPool::isAloneWith(const Buffer &buffer, const Tensor &tensor) {
          isUnshared(buffer, 1);
 }
 
+bool BufferPool::isLentOnlyTo(const Tensor &tensor) const {
+  return std::ranges::any_of(buffers, [&](const auto &buffer) {
+    return buffer->capacity && buffer->data == tensor.data() &&
+           isUnshared(*buffer, 1);
+  });
+}
+
 size_t BufferPool::disown(Buffer *buffer) {
   // Do not even write zero to a buffer that is not the pool's: runs on other
   // threads may be reading it.

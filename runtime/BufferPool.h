@@ -51,6 +51,8 @@ public:
 
   /// Whether there is one reference to the buffer, and only `tensor` shares it.
   static bool isAloneWith(const Buffer &buffer, const Tensor &tensor);
+  /// Whether the memory of `tensor` is this pool's, and no other tensor has it.
+  bool isLentOnlyTo(const Tensor &tensor) const;
   /// Gives up a buffer's memory to the tensors that share it, so the pool will
   /// not reuse it. Returns its capacity, or zero if it was not the pool's.
   static size_t disown(Buffer *buffer);

@@ -36,6 +36,19 @@ Facts factsOf(DType dtype) {
 
 std::string_view nameOf(DType dtype) { return factsOf(dtype).name; }
 
+std::optional<DType> dtypeNamed(std::string_view name) {
+  for (int number = 1; number <= static_cast<int>(DType::UInt64); ++number)
+    if (std::optional<DType> dtype = dtypeFromNumber(number);
+        dtype && nameOf(*dtype) == name)
+      return dtype;
+  return std::nullopt;
+}
+
+bool isFloat(DType dtype) {
+  return dtype == DType::Float16 || dtype == DType::BFloat16 ||
+         dtype == DType::Float32 || dtype == DType::Float64;
+}
+
 size_t sizeOf(DType dtype) { return factsOf(dtype).size; }
 
 std::optional<DType> dtypeFromNumber(int number) {

@@ -128,6 +128,10 @@ Frame::call(KilnFunction function, std::span<const Tensor *const> feeds,
   std::vector<Tensor> outputs = std::exchange(results, {});
   if (std::optional<Error> failure = std::exchange(error, std::nullopt))
     throw Error(*failure);
+  if (runContext.unsharesResults && !isPreparing)
+    for (Tensor &output : outputs)
+      if (output.dtype() != DType::String && !pool.isLentOnlyTo(output))
+        output.mutableData();
   return outputs;
 }
 

@@ -57,6 +57,8 @@ struct RunContext {
   Timeout timeout = {};
   /// Whether the run may return while the GPU is still at work.
   bool runsAhead = false;
+  /// As in `RunOptions`.
+  bool unsharesResults = false;
   /// What host calls have made that must last until the run ends, and no
   /// longer.
   mutable std::vector<std::shared_ptr<void>> belongings = {};

@@ -26,7 +26,8 @@ def needs_mlir(header):
 def fault(source, header):
     own, theirs = layer_of(source), layer_of(header)
     if own is None:
-        return "is not public" if "/" in header and not header.startswith("kiln/") else None
+        is_public = "/" not in header or header.startswith(("kiln/", "tensorflow/"))
+        return None if is_public else "is not public"
     if theirs is not None and theirs > own:
         return "is in a later layer"
     if source.startswith("runtime/") and header.startswith(("llvm/", "google/")):

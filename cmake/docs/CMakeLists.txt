@@ -15,9 +15,9 @@ function(kiln_add_reference page flag)
 endfunction()
 
 kiln_add_reference(dialects.md
-  "-gen-op-doc --op-include-regex=^(prim|exec)[.]|Region$|[.](InitialValue|MarkItems|Yield)$"
-  dialects/tf/ControlFlowOps.td dialects/tf/TensorArrayOps.td dialects/tf/VariableOps.td
-  dialects/prim/PrimOps.td dialects/exec/ExecOps.td)
+  "-gen-op-doc --op-include-regex=^(prim|exec)[.]|Region$|[.](InitialValue|MarkItems|Yield|(Stateful)?User)$"
+  dialects/tf/ControlFlowOps.td dialects/tf/TensorArrayOps.td dialects/tf/UserOps.td
+  dialects/tf/VariableOps.td dialects/prim/PrimOps.td dialects/exec/ExecOps.td)
 kiln_add_reference(passes.md -gen-pass-doc lib/Compiler/Passes/Passes.td
   lib/Compiler/Lowering/Passes.td lib/Compiler/Codegen/Passes.td)
 

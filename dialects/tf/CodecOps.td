@@ -66,8 +66,8 @@ class SequenceResults<string of, string count, string dense> {
 defvar Context = SequenceResults<"context", "Ncontext_sparse", "Tcontext_dense">.parts;
 defvar FeatureLists =
   SequenceResults<"feature_list", "Nfeature_list_sparse", "feature_list_dense_types">.parts;
-defvar SequenceShapes = (ins OptionalAttr<ShapeList>:$context_dense_shapes,
-                             OptionalAttr<ShapeList>:$feature_list_dense_shapes);
+defvar SequenceShapes = (ins Omissible<ShapeList, "[]">:$context_dense_shapes,
+                             Omissible<ShapeList, "[]">:$feature_list_dense_shapes);
 
 def ParseSequenceExampleV2Op : TF_Op<"ParseSequenceExampleV2",
   "The context and the feature lists of one `SequenceExample` or a vector of them",
@@ -117,7 +117,8 @@ def DecodeJpegOp : TF_Op<"DecodeJpeg", "Decodes a JPEG image",
   (ins StringTensor:$contents, IntOr<0>:$channels, IntOr<1>:$ratio,
        Flag<"true">:$fancy_upscaling, Flag<>:$try_recover_truncated,
        DctMethod:$dct_method),
-  (outs UInt8Tensor:$image)>;
+  (outs UInt8Tensor:$image)>,
+  Ignores<["acceptable_fraction: float = 1"]>;
 def DecodeBmpOp : TF_Op<"DecodeBmp", "Decodes an uncompressed BMP image",
   (ins StringTensor:$contents, IntOr<0>:$channels), (outs UInt8Tensor:$image)>;
 def EncodePngOp : TF_Op<"EncodePng", "Encodes images as PNG",

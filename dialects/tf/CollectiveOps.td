@@ -23,11 +23,13 @@ class TF_Collective<string name, string brief, dag inputs, Of t,
 def CollectiveReduceV2Op : TF_Collective<"CollectiveReduceV2",
   "Combines the processes' tensors, element by element",
   !con((ins ReducedT:$input), GroupKeys, OrderingTokens,
-       (ins MergeStep:$merge_op, FinalStep:$final_op)), ReducedT>;
+       (ins MergeStep:$merge_op, FinalStep:$final_op)), ReducedT>,
+  Ignores<["is_stateless: bool = false", "max_subdivs_per_device: int = -1"]>;
 
 def CollectiveGatherV2Op : TF_Collective<"CollectiveGatherV2",
   "Joins the processes' tensors along their first axis",
-  !con((ins AnyT:$input), GroupKeys, OrderingTokens), AnyT, ". No strings">;
+  !con((ins AnyT:$input), GroupKeys, OrderingTokens), AnyT, ". No strings">,
+  Ignores<["is_stateless: bool = false"]>;
 
 def CollectiveBcastSendV2Op : TF_Collective<"CollectiveBcastSendV2",
   "Gives a tensor to the other processes",

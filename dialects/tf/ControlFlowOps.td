@@ -6,7 +6,8 @@ include "mlir/Interfaces/CallInterfaces.td"
 
 class TF_Call<string name, string brief> : TF_Op<name, brief,
   (ins ListOf<"Tin">:$args, FlatSymbolRefAttr:$f),
-  (outs ListOf<"Tout">:$output), [CallOpInterface]> {
+  (outs ListOf<"Tout">:$output), [CallOpInterface]>,
+  Ignores<["config: string = ''", "config_proto: string = ''", "executor_type: string = ''"]> {
   let extraClassDeclaration = [{
     ::mlir::CallInterfaceCallable getCallableForCallee() { return getFAttr(); }
     void setCalleeFromCallable(::mlir::CallInterfaceCallable callee) {
@@ -32,7 +33,8 @@ def StatefulPartitionedCallOp : TF_Call<"StatefulPartitionedCall",
 
 class TF_While<string name> : TF_Op<name, "Applies `body` while `cond` holds",
   (ins ListOf<"T">:$input, FlatSymbolRefAttr:$cond, FlatSymbolRefAttr:$body),
-  (outs ListOf<"T">:$output), []>;
+  (outs ListOf<"T">:$output), []>,
+  Ignores<["output_shapes: list(shape) = []", "parallel_iterations: int = 10"]>;
 
 def WhileOp : TF_While<"While">;
 def StatelessWhileOp : TF_While<"StatelessWhile">, PlainForm<"While">;
@@ -40,7 +42,8 @@ def StatelessWhileOp : TF_While<"StatelessWhile">, PlainForm<"While">;
 class TF_If<string name> : TF_Op<name, "Calls one of two functions",
   (ins Of<"Tcond">:$cond, ListOf<"Tin">:$input, FlatSymbolRefAttr:$then_branch,
        FlatSymbolRefAttr:$else_branch),
-  (outs ListOf<"Tout">:$output), []>;
+  (outs ListOf<"Tout">:$output), []>,
+  Ignores<["output_shapes: list(shape) = []"]>;
 
 def IfOp : TF_If<"If">;
 def StatelessIfOp : TF_If<"StatelessIf">, PlainForm<"If">;
@@ -49,7 +52,8 @@ class TF_Case<string name> : TF_Op<name,
   "Calls the function at an index, or the last if there is none there",
   (ins Int32Tensor:$branch_index, ListOf<"Tin">:$input,
        FlatSymbolRefArrayAttr:$branches),
-  (outs ListOf<"Tout">:$output), []>;
+  (outs ListOf<"Tout">:$output), []>,
+  Ignores<["output_shapes: list(shape) = []"]>;
 
 def CaseOp : TF_Case<"Case">;
 def StatelessCaseOp : TF_Case<"StatelessCase">, PlainForm<"Case">;

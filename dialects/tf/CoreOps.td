@@ -6,7 +6,7 @@ def ConstOp : TF_Op<"Const", "A constant", (ins ElementsAttr:$value),
   (outs Of<"dtype">:$output)>;
 
 def PlaceholderOp : TF_Op<"Placeholder", "A tensor that must be fed",
-  (ins OptionalAttr<ShapeAttr>:$shape), (outs Of<"dtype">:$output)>, Fact_Distinct;
+  (ins ShapeOrUnknown:$shape), (outs Of<"dtype">:$output)>, Fact_Distinct;
 
 def PlaceholderWithDefaultOp : TF_Op<"PlaceholderWithDefault",
   "Its input, unless it is fed",
@@ -22,7 +22,8 @@ def IdentityOp : TF_PassThrough<"Identity", "Its input">, Fact_AcceptsAnyInteger
 def SnapshotOp : TF_PassThrough<"Snapshot", "A copy of its input">;
 def StopGradientOp : TF_PassThrough<"StopGradient", "Its input, with no gradient">;
 def PreventGradientOp : TF_PassThrough<"PreventGradient",
-  "Its input, whose gradient is an error">;
+  "Its input, whose gradient is an error">,
+  Ignores<["message: string = ''"]>;
 def DeepCopyOp : TF_Unary<"DeepCopy", "A copy of x", AnyT>;
 
 def IdentityNOp : TF_Op<"IdentityN", "Its inputs",
@@ -32,4 +33,5 @@ def EnsureShapeOp : TF_Op<"EnsureShape", "Its input, which must fit a shape",
   (ins AnyT:$input, ShapeAttr:$shape), (outs AnyT:$output)>;
 
 def AssertOp : TF_Op<"Assert", "Fails the run unless the condition is true",
-  (ins BoolTensor:$condition, ListOf<"T">:$data), (outs), []>;
+  (ins BoolTensor:$condition, ListOf<"T">:$data), (outs), []>,
+  Ignores<["summarize: int = 3"]>;

@@ -12,7 +12,8 @@ class TF_Merge<string name> : TF_Op<name, "Whichever input is not dead",
   Fact_Dataflow;
 class TF_Enter<string name> : TF_Op<name, "Passes its input into a loop",
   (ins AnyT:$data, StrAttr:$frame_name, Flag<>:$is_constant), (outs AnyT:$output)>,
-  Fact_Dataflow;
+  Fact_Dataflow,
+  Ignores<["parallel_iterations: int = 10"]>;
 class TF_Exit<string name> : TF_Op<name, "Passes its input out of a loop",
   (ins AnyT:$data), (outs AnyT:$output)>, Fact_Dataflow;
 class TF_NextIteration<string name> : TF_Op<name,

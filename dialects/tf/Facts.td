@@ -36,6 +36,10 @@ class PlainForm<string op> { string plainForm = op; }
 // The op that does the same with a resource in place of a reference.
 class ResourceForm<string op> { string resourceForm = op; }
 
+// TensorFlow's attributes that change nothing here, and so are not in the IR. They
+// are in the list of ops that the C API gives.
+class Ignores<list<string> specs> { list<string> ignored = specs; }
+
 // An op that writes the reference variable in its first input.
 class WritesReference<string form>
     : ResourceForm<form>, Fact_WritesVariable, Fact_TakesReference;

@@ -28,14 +28,14 @@ defvar Filtering = (ins FloatTensor:$scale, FloatTensor:$translation,
 def ScaleAndTranslateOp : TF_Resize<"ScaleAndTranslate",
   "Resamples with a named filter", Filtering>;
 
-class TF_ResizeGradient<string of, dag more>
+class TF_ResizeGradient<string of, dag more, Of given = FloatTensor>
   : TF_Op<of # "Grad", "The gradient of `" # of # "`",
-          !con((ins FloatTensor:$grads, FloatT:$original_image), more),
+          !con((ins given:$grads, FloatT:$original_image), more),
           (outs FloatT:$output)>;
 
 def ResizeBilinearGradOp : TF_ResizeGradient<"ResizeBilinear", Alignment>;
 def ResizeBicubicGradOp : TF_ResizeGradient<"ResizeBicubic", Alignment>;
-def ScaleAndTranslateGradOp : TF_ResizeGradient<"ScaleAndTranslate", Filtering>;
+def ScaleAndTranslateGradOp : TF_ResizeGradient<"ScaleAndTranslate", Filtering, FloatT>;
 def ResizeNearestNeighborGradOp : TF_Op<"ResizeNearestNeighborGrad",
   "The gradient of `ResizeNearestNeighbor`",
   !con((ins RealT:$grads, Int32Tensor:$size), Alignment), (outs RealT:$output)>;

@@ -39,7 +39,8 @@ def UnpackOp : TF_Op<"Unpack", "Each slice along an axis",
 
 def GatherOp : TF_Op<"Gather", "Rows, by index",
   (ins Of<"Tparams">:$params, Of<"Tindices", Ints>:$indices),
-  (outs Of<"Tparams">:$output)>;
+  (outs Of<"Tparams">:$output)>,
+  Ignores<["validate_indices: bool = true"]>;
 
 def GatherV2Op : TF_Op<"GatherV2", "Slices along an axis, by index",
   (ins Of<"Tparams">:$params, Of<"Tindices", Ints>:$indices,

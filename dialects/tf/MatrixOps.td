@@ -4,12 +4,14 @@ include "dialects/tf/TFBase.td"
 
 def MatMulOp : TF_Op<"MatMul", "The product of two matrices",
   (ins NumberT:$a, NumberT:$b, Flag<>:$transpose_a, Flag<>:$transpose_b),
-  (outs NumberT:$product)>;
+  (outs NumberT:$product)>,
+  Ignores<["grad_a: bool = false", "grad_b: bool = false"]>;
 
 class TF_BatchMatMul<string name, string brief, Of x = NumberT, Of y = NumberT,
                      Of z = NumberT>
   : TF_Op<name, brief, (ins x:$x, y:$y, Flag<>:$adj_x, Flag<>:$adj_y),
-          (outs z:$output)>;
+          (outs z:$output)>,
+  Ignores<["grad_x: bool = false", "grad_y: bool = false"]>;
 
 def BatchMatMulOp : TF_BatchMatMul<"BatchMatMul",
   "Matrix products over equal batch dimensions">;

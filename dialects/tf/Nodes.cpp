@@ -51,7 +51,8 @@ std::vector<std::string> nodesOf(Operation *op) {
 }
 
 std::string describe(Operation *op) {
-  StringRef type = op->getName().stripDialect();
+  auto own = op->getAttrOfType<StringAttr>("user_op");
+  StringRef type = own ? own.getValue() : op->getName().stripDialect();
   StringRef node = nodeName(op);
   if (isUnnamed(node))
     return "";

@@ -1,5 +1,6 @@
 #include "dialects/tf/OpDef.h"
 
+#include "kiln/Error.h"
 #include "runtime/Names.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -23,6 +24,26 @@ Index indexOf(std::initializer_list<llvm::ArrayRef<OpDef>> families) {
   return index;
 }
 
+const Index &builtIn() {
+  static const Index index = indexOf({
+#define KILN_FAMILY(Family) k##Family##Ops,
+#include "dialects/tf/Families.inc"
+  });
+  return index;
+}
+
+/// Apart from those that are built in, so that finding one of them takes no
+/// lock.
+struct Added {
+  std::shared_mutex mutex;
+  Index index;
+};
+
+Added &added() {
+  static auto *ops = new Added;
+  return *ops;
+}
+
 const OpDef *findAny(StringRef name) {
   if (const OpDef *def = findOpDef(name))
     return def;
@@ -41,11 +62,27 @@ std::optional<std::string> refuseChoice(const AttrDef &attr, StringRef value) {
 }
 
 const OpDef *findOpDef(StringRef name) {
-  static const Index supported = indexOf({
-#define KILN_FAMILY(Family) k##Family##Ops,
-#include "dialects/tf/Families.inc"
-  });
-  return supported.lookup(name);
+  if (const OpDef *def = builtIn().lookup(name))
+    return def;
+  std::shared_lock lock(added().mutex);
+  return added().index.lookup(name);
+}
+
+std::vector<const OpDef *> allOpDefs() {
+  std::vector<const OpDef *> defs;
+  std::shared_lock lock(added().mutex);
+  llvm::append_range(defs, llvm::make_second_range(builtIn()));
+  llvm::append_range(defs, llvm::make_second_range(added().index));
+  std::ranges::sort(defs, std::less(), &OpDef::name);
+  return defs;
+}
+
+void addOpDef(const OpDef &def) {
+  std::lock_guard lock(added().mutex);
+  if (builtIn().contains(def.name) ||
+      !added().index.try_emplace(def.name, &def).second)
+    throw Error(Code::AlreadyExists,
+                "there is already an op named '" + def.name.str() + "'");
 }
 
 bool is(StringRef op, Fact fact) {

@@ -41,7 +41,10 @@ struct AttrDef {
     StringList,
     TypeList,
     ShapeList,
-    FunctionList
+    FunctionList,
+    // Only users' ops have these.
+    BoolList,
+    TensorList
   };
 
   llvm::StringRef name;
@@ -51,6 +54,8 @@ struct AttrDef {
   /// The values that a string may have. Empty if it may have any.
   llvm::ArrayRef<llvm::StringRef> choices;
   bool isOptional;
+  /// In protobuf's text format. Empty if there is none.
+  llvm::StringRef defaultValue;
 };
 
 /// Why `attr` cannot have this value, or nothing if it can.
@@ -119,6 +124,10 @@ struct OpDef {
   llvm::ArrayRef<Fact> facts;
   /// As in Facts.td, or empty.
   llvm::StringRef plainForm, resourceForm;
+  /// As in `Ignores`, of Facts.td.
+  llvm::ArrayRef<llvm::StringRef> ignored;
+  /// Whether this is part of a `model::UserOp`.
+  bool isUsers = false;
 };
 
 /// The attributes that count the tensors of each input and of each output, in
@@ -126,8 +135,16 @@ struct OpDef {
 constexpr llvm::StringLiteral kOperandSegments = "operandSegmentSizes";
 constexpr llvm::StringLiteral kResultSegments = "resultSegmentSizes";
 
-/// The supported op that TensorFlow calls `name`, or null.
+// The registry of ops: those that are built in, and those that users add.
+// Thread-safe.
+
+/// The op that graphs call `name`, or null.
 const OpDef *findOpDef(llvm::StringRef name);
+/// Sorted by name.
+std::vector<const OpDef *> allOpDefs();
+/// `def` must last as long as the process. Throws AlreadyExists if its name is
+/// taken.
+void addOpDef(const OpDef &def);
 
 // These three also know the ops of Unsupported.td.
 

@@ -83,7 +83,8 @@ def QuantizeDownAndShrinkRangeOp : TF_Op<"QuantizeDownAndShrinkRange",
 def QuantizedMatMulOp : TF_Op<"QuantizedMatMul", "`MatMul` of quantised bytes",
   (ins Bytes<"T1">:$a, Bytes<"T2">:$b, FloatTensor:$min_a, FloatTensor:$max_a,
        FloatTensor:$min_b, FloatTensor:$max_b, Flag<>:$transpose_a, Flag<>:$transpose_b),
-  (outs Sums<"Toutput", "int32">:$out, FloatTensor:$min_out, FloatTensor:$max_out)>;
+  (outs Sums<"Toutput", "int32">:$out, FloatTensor:$min_out, FloatTensor:$max_out)>,
+  Ignores<["Tactivation: type = DT_QUINT8"]>;
 def QuantizedConv2DOp : TF_Op<"QuantizedConv2D", "`Conv2D` of quantised bytes",
   (ins Bytes<"Tinput">:$input, Bytes<"Tfilter">:$filter, FloatTensor:$min_input,
        FloatTensor:$max_input, FloatTensor:$min_filter, FloatTensor:$max_filter,

@@ -34,7 +34,8 @@ class TF_SparseSegment<string name, string what, Of t, dag more = (ins)>
           "The " # what # " of each run of the rows that `indices` picks",
           !con((ins t:$data, Tidx:$indices, IndexOf<"Tsegmentids">:$segment_ids),
                more),
-          (outs t:$output)>;
+          (outs t:$output)>,
+  Ignores<["sparse_gradient: bool = false"]>;
 
 def SparseSegmentSumOp : TF_SparseSegment<"Sum", "sum", RealT>;
 def SparseSegmentMeanOp : TF_SparseSegment<"Mean", "mean", FloatT>;

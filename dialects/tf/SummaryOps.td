@@ -11,7 +11,9 @@ def HistogramSummaryOp : TF_Summary<"HistogramSummary", "A histogram of finite n
   (ins StringTensor:$tag, Of<"T", Reals, "float32">:$values)>;
 def ImageSummaryOp : TF_Summary<"ImageSummary", "The first images of a batch, as PNG",
   (ins StringTensor:$tag, Of<"T", AnyTypeOf<[UI8, F16, F32, F64]>, "float32">:$tensor,
-       IntOr<3>:$max_images, OptionalAttr<ElementsAttr>:$bad_color)>;
+       IntOr<3>:$max_images,
+       Omissible<ElementsAttr, "{ dtype: DT_UINT8 tensor_shape { dim { size: 4 } } "
+                               "int_val: [255, 0, 0, 255] }">:$bad_color)>;
 def AudioSummaryV2Op : TF_Summary<"AudioSummaryV2", "The first sounds of a batch, as WAV",
   (ins StringTensor:$tag, FloatTensor:$tensor, FloatTensor:$sample_rate, IntOr<3>:$max_outputs)>;
 def TensorSummaryV2Op : TF_Summary<"TensorSummaryV2", "A tensor, for a plug-in",

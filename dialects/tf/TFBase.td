@@ -120,6 +120,11 @@ class IntListOr<string dflt>
 // A shape, as a tensor type whose element type does not matter.
 def ShapeAttr : TypeAttrBase<"::mlir::TensorType", "shape">;
 
+// An attribute that the IR leaves out if the node does. `dflt` says what that
+// means, in protobuf's text format.
+class Omissible<Attr attr, string dflt> : OptionalAttr<attr> { string meaning = dflt; }
+def ShapeOrUnknown : Omissible<ShapeAttr, "{ unknown_rank: true }">;
+
 defvar FloatList = DenseF32ArrayAttr;
 def StringList : TypedArrayAttrBase<StrAttr, "list of strings">;
 def TypeList : TypedArrayAttrBase<TypeAttr, "list of dtypes">;

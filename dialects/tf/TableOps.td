@@ -13,7 +13,7 @@ class NamedTable<string plain>
 
 defvar TableName = (ins StringOr<"">:$container, StringOr<"">:$shared_name,
                         Flag<>:$use_node_name_sharing);
-defvar TableRow = (ins OptionalAttr<ShapeAttr>:$value_shape);
+defvar TableRow = (ins Omissible<ShapeAttr, "{}">:$value_shape);
 
 def AnonymousHashTableOp : TF_NewTable<"AnonymousHashTable",
   "A new `HashTableV2` each time", ResourceTensor, (ins)>,

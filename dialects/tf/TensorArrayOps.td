@@ -12,10 +12,11 @@ class TF_ArrayOp<string name, string brief, dag inputs, dag outputs>
   Fact_Array;
 
 def TensorArrayV3Op : TF_Op<"TensorArrayV3", "A new array",
-  (ins Int32Tensor:$size, TypeAttr:$dtype, OptionalAttr<ShapeAttr>:$element_shape,
+  (ins Int32Tensor:$size, TypeAttr:$dtype, ShapeOrUnknown:$element_shape,
        Flag<>:$dynamic_size, Flag<"true">:$clear_after_read,
        Flag<>:$identical_element_shapes),
-  (outs ResourceTensor:$handle, Flow:$flow), []>, Fact_Array;
+  (outs ResourceTensor:$handle, Flow:$flow), []>, Fact_Array,
+  Ignores<["tensor_array_name: string = ''"]>;
 
 def TensorArrayGradV3Op : TF_ArrayOp<"TensorArrayGradV3",
   "The array of zeros, one for each source, to which gradients are added",
@@ -33,7 +34,7 @@ def TensorArrayScatterV3Op : TF_ArrayOp<"TensorArrayScatterV3",
   (ins Int32Tensor:$indices, AnyT:$value, Flow:$flow_in), (outs Flow:$flow_out)>;
 
 def TensorArrayGatherV3Op : TF_ArrayOp<"TensorArrayGatherV3", "Some items, as rows",
-  (ins Int32Tensor:$indices, Flow:$flow_in, OptionalAttr<ShapeAttr>:$element_shape),
+  (ins Int32Tensor:$indices, Flow:$flow_in, ShapeOrUnknown:$element_shape),
   (outs Item:$value)>;
 
 def TensorArraySplitV3Op : TF_ArrayOp<"TensorArraySplitV3",
@@ -41,7 +42,7 @@ def TensorArraySplitV3Op : TF_ArrayOp<"TensorArraySplitV3",
   (ins AnyT:$value, Fixed<I64, "int64">:$lengths, Flow:$flow_in), (outs Flow:$flow_out)>;
 
 def TensorArrayConcatV3Op : TF_ArrayOp<"TensorArrayConcatV3", "The items, joined",
-  (ins Flow:$flow_in, OptionalAttr<ShapeAttr>:$element_shape_except0),
+  (ins Flow:$flow_in, ShapeOrUnknown:$element_shape_except0),
   (outs Item:$value, Fixed<I64, "int64">:$lengths)>;
 
 def TensorArraySizeV3Op : TF_ArrayOp<"TensorArraySizeV3", "The number of items",
@@ -65,10 +66,12 @@ def MarkItemsOp : TF_InternalOp<"MarkItems",
 
 def StackV2Op : TF_Op<"StackV2", "A new stack",
   (ins Int32Tensor:$max_size, TypeAttr:$elem_type), (outs ResourceTensor:$handle), []>,
-  Fact_Array;
+  Fact_Array,
+  Ignores<["stack_name: string = ''"]>;
 
 def StackPushV2Op : TF_ArrayOp<"StackPushV2", "Pushes a tensor, and gives it",
-  (ins AnyT:$elem), (outs AnyT:$output)>;
+  (ins AnyT:$elem), (outs AnyT:$output)>,
+  Ignores<["swap_memory: bool = false"]>;
 
 def StackPopV2Op : TF_ArrayOp<"StackPopV2", "Pops a tensor",
   (ins), (outs StackItem:$elem)>;
@@ -80,14 +83,15 @@ def StackCloseV2Op : TF_ArrayOp<"StackCloseV2", "Ends a stack's life", (ins), (o
 
 class TF_OlderArrayOp<string name, TF_Op newer, dag inputs, dag outputs>
     : TF_Op<name, "`" # newer.opName # "`, with an older handle", inputs, outputs, []>,
-  Fact_Array, ResourceForm<newer.opName>;
+  Fact_Array, ResourceForm<newer.opName>,
+  Ignores<!if(!isa<Ignores>(newer), !cast<Ignores>(!cast<string>(newer)).ignored, [])>;
 
 class TF_OlderUse<string name, TF_Op newer> : TF_OlderArrayOp<name, newer,
   !setdagarg(newer.arguments, 0, StringTensor), newer.results>;
 
 foreach v = ["", "V2"] in {
   def TensorArray#v#Op : TF_OlderArrayOp<"TensorArray" # v, TensorArrayV3Op,
-    (ins Int32Tensor:$size, TypeAttr:$dtype, OptionalAttr<ShapeAttr>:$element_shape,
+    (ins Int32Tensor:$size, TypeAttr:$dtype, ShapeOrUnknown:$element_shape,
          Flag<>:$dynamic_size, Flag<"true">:$clear_after_read),
     (outs StringTensor:$handle)>;
   def TensorArrayGrad#v#Op : TF_OlderArrayOp<"TensorArrayGrad" # v, TensorArrayGradV3Op,

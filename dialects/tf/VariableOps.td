@@ -8,7 +8,8 @@ def Stored : Of<"dtype">;
 def VarHandleOp : TF_Op<"VarHandleOp", "A handle to a variable",
   (ins StringOr<"">:$container, StringOr<"">:$shared_name, TypeAttr:$dtype,
        ShapeAttr:$shape),
-  (outs ResourceTensor:$resource)> {
+  (outs ResourceTensor:$resource)>,
+  Ignores<["debug_name: string = ''", "allowed_devices: list(string) = []"]> {
   let extraClassDeclaration = [{
     std::string getVariableName() {
       return variableName(getContainer(), getSharedName(), nodeName(*this));
@@ -25,7 +26,8 @@ def ReadVariableOp : TF_Op<"ReadVariableOp", "A snapshot of a variable",
 def ResourceGatherOp : TF_Op<"ResourceGather", "Rows of a variable, by index",
   (ins ResourceTensor:$resource, Of<"Tindices", Indices>:$indices,
        IntOr<0>:$batch_dims),
-  (outs Stored:$output), [MemoryEffects<[MemRead]>]>, Fact_ReadsVariable;
+  (outs Stored:$output), [MemoryEffects<[MemRead]>]>, Fact_ReadsVariable,
+  Ignores<["validate_indices: bool = true"]>;
 
 class TF_Assignment<string name, string brief, dag attributes = (ins)>
   : TF_Op<name, brief,

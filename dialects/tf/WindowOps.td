@@ -20,7 +20,8 @@ class TF_Convolution<string name, string brief, dag inputs, int rank = 4>
 defvar Convolved = (ins RealT:$input, RealT:$filter);
 def Conv2DOp : TF_Convolution<"Conv2D",
   "2-D convolution; a filter with fewer channels than the input makes groups",
-  Convolved>;
+  Convolved>,
+  Ignores<["use_cudnn_on_gpu: bool = true"]>;
 def Conv3DOp : TF_Convolution<"Conv3D", "3-D convolution", Convolved, 5>;
 def DepthwiseConv2dNativeOp : TF_Convolution<"DepthwiseConv2dNative",
   "2-D convolution of each channel on its own", Convolved>;
@@ -40,12 +41,14 @@ class TF_FilterGradient<string name, string of, int rank = 4>
       (ins RealT:$input, Int32Tensor:$filter_sizes, RealT:$out_backprop), rank>;
 
 def Conv2DBackpropInputOp
-  : TF_InputGradient<"Conv2DBackpropInput", "Conv2D", Int32Tensor>;
+  : TF_InputGradient<"Conv2DBackpropInput", "Conv2D", Int32Tensor>,
+  Ignores<["use_cudnn_on_gpu: bool = true"]>;
 def Conv3DBackpropInputV2Op
   : TF_InputGradient<"Conv3DBackpropInputV2", "Conv3D", IndexOf<"Tshape">, 5>;
 def DepthwiseConv2dNativeBackpropInputOp : TF_InputGradient<
   "DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNative", Int32Tensor>;
-def Conv2DBackpropFilterOp : TF_FilterGradient<"Conv2DBackpropFilter", "Conv2D">;
+def Conv2DBackpropFilterOp : TF_FilterGradient<"Conv2DBackpropFilter", "Conv2D">,
+  Ignores<["use_cudnn_on_gpu: bool = true"]>;
 def Conv3DBackpropFilterV2Op
   : TF_FilterGradient<"Conv3DBackpropFilterV2", "Conv3D", 5>;
 def DepthwiseConv2dNativeBackpropFilterOp : TF_FilterGradient<

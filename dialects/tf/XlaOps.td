@@ -23,14 +23,19 @@ def XlaEinsumOp : TF_Op<"XlaEinsum", "`Einsum` of two tensors",
   (ins NumberT:$a, NumberT:$b, StrAttr:$equation), (outs NumberT:$product)>;
 
 def XlaShardingOp : TF_Op<"XlaSharding", "Its input",
-  (ins AnyT:$input), (outs AnyT:$output)>;
+  (ins AnyT:$input), (outs AnyT:$output)>,
+  Ignores<["sharding: string = ''", "unspecified_dims: list(int) = []"]>;
 
 def XlaOptimizationBarrierOp : TF_Op<"XlaOptimizationBarrier", "Its inputs",
   (ins ListOf<"T">:$input), (outs ListOf<"T">:$output)>;
 
 def XlaCallModuleOp : TF_Op<"XlaCallModule", "Runs StableHLO, as JAX exports it",
   (ins ListOf<"Tin">:$args, I64Attr:$version, StrAttr:$module, ShapeList:$Sout,
-       OptionalAttr<StringList>:$platforms),
-  (outs ListOf<"Tout">:$output)> {
+       Omissible<StringList, "[]">:$platforms),
+  (outs ListOf<"Tout">:$output)>,
+  Ignores<["dim_args_spec: list(string) = []",
+           "function_list: list(func) = []",
+           "has_token_input_output: bool = false",
+           "disabled_checks: list(string) = []"]> {
   let limits = "See [JAX](jax.md)";
 }

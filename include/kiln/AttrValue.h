@@ -52,6 +52,7 @@ using AttrValue =
     std::variant<bool, int64_t, float, std::string, DType, PartialShape, Tensor,
                  FunctionName, std::vector<int64_t>, std::vector<float>,
                  std::vector<std::string>, std::vector<DType>,
-                 std::vector<PartialShape>, std::vector<FunctionName>>;
+                 std::vector<PartialShape>, std::vector<FunctionName>,
+                 std::vector<bool>, std::vector<Tensor>>;
 
 } // namespace kiln

@@ -32,6 +32,12 @@ enum class DType {
 /// The name that TensorFlow's Python API uses, such as "float32".
 std::string_view nameOf(DType dtype);
 
+/// The dtype that has this name, if any has.
+std::optional<DType> dtypeNamed(std::string_view name);
+
+/// Whether it is one of the four real floating-point types.
+bool isFloat(DType dtype);
+
 /// The bytes that one element takes in a `Tensor`. A string element is a
 /// `std::string`.
 size_t sizeOf(DType dtype);

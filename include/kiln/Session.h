@@ -91,6 +91,8 @@ struct SessionOptions {
   /// and takes nothing from the cache but object code.
   std::string dumpFolder = {};
   Precision precision = Precision::Float32;
+  /// Whether a feed must fit the shape that its placeholder declares.
+  bool checksFeedShapes = true;
 };
 
 /// One launch of a kernel. On the GPU simulator, each copy and wait is listed
@@ -123,6 +125,10 @@ struct RunOptions {
   /// A stop request makes the run fail with Cancelled, while it compiles,
   /// between kernels or while it is blocked.
   std::stop_token cancellation = {};
+  /// Whether a result that would share its memory with a feed, a constant, a
+  /// variable or another result is copied. It is for callers that hand the
+  /// memory to code that may write it.
+  bool unsharesResults = false;
 };
 
 /// What a session has done so far.
@@ -183,6 +189,8 @@ public:
   /// none, their nodes' names. The checkpoint becomes the latest of its folder.
   void saveCheckpoint(const std::string &prefix) const;
 
+  /// Full names, such as "/job:localhost/replica:0/task:0/device:CPU:0".
+  std::vector<std::string> devices() const;
   SessionStatistics statistics() const;
 
   /// Cancels the runs in progress, waits for them, and frees what the session

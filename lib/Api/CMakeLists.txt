@@ -11,6 +11,7 @@ kiln_join_families(${typed}/Methods.inc -gen-tf-api-methods)
 kiln_join_families(${typed}/Definitions.inc -gen-tf-api-definitions)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/lib/Api/C/")
 kiln_add_library(KilnApi ${sources}
   ${typed}/Types.inc ${typed}/Methods.inc ${typed}/Definitions.inc
   LINK KilnExecution ${KILN_LLD_ELF} ${KILN_LLD_COMMON} z zstd)

@@ -98,8 +98,9 @@ Artifact obtainArtifact(const model::Model &model,
   auto keyOfSlot = [&](size_t slot) {
     return key + "-" + std::to_string(slot);
   };
+  bool isCached = !options.dump && !fingerprint.hasUserOps;
   size_t slot = 0;
-  for (; slot < kSlots && !options.dump; ++slot) {
+  for (; slot < kSlots && isCached; ++slot) {
     std::optional<std::string> bytes = cache.find(keyOfSlot(slot));
     if (!bytes)
       break;
@@ -112,7 +113,7 @@ Artifact obtainArtifact(const model::Model &model,
   Artifact made =
       compile(model, request, specialization, target,
               {cache, fingerprint.weights, options.threads, options.dump});
-  if (!options.dump) {
+  if (isCached) {
     // Once the slots are full, the code's own name picks one to replace.
     if (slot == kSlots)
       slot = std::hash<std::string>()(made.image.main) % kSlots;

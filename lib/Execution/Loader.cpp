@@ -4,6 +4,7 @@
 #include "lib/Execution/DiskCache.h"
 #include "lib/Execution/Linker.h"
 #include "lib/Execution/State.h"
+#include "lib/Execution/UserKernels.h"
 #include "lib/Model/Digest.h"
 #include "lib/Model/Formats/AtomicFile.h"
 #include "lib/Model/Formats/Folder.h"
@@ -113,7 +114,9 @@ runtime::Program Loader::instantiate(const runtime::Artifact &artifact,
       artifact.image,
       {memory, [&](const std::string &symbol) { return symbols.at(symbol); },
        [&](const runtime::HostSite &site) {
-         return host::bind(site, environment, host::allCalls());
+         return site.callee == model::kUserCallee
+                    ? bindUserKernel(site, environment.resources)
+                    : host::bind(site, environment, host::allCalls());
        },
        environment.resources, gpu,
        [&](const std::string &symbol) { return trialOf(symbol, *gpu); }});

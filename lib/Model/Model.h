@@ -24,6 +24,9 @@ struct Fingerprint {
   std::string digest;
   /// The constants that it would not read, and whose elements are left out.
   std::vector<Tensor> weights;
+  /// Whether the compiler would also call a user's shape function. No digest
+  /// covers that, so another process cannot use the artifact.
+  bool hasUserOps = false;
 };
 
 /// A node that must run once, before anything else.

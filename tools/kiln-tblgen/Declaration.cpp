@@ -83,6 +83,18 @@ StringRef elementsOf(const Record &entry) {
   return summary;
 }
 
+/// Numbers and strings are written in protobuf's text format as in C++.
+std::string defaultOf(const Record &attr) {
+  if (attr.isSubClassOf("Omissible"))
+    return attr.getValueAsString("meaning").str();
+  if (!attr.isSubClassOf("DefaultValuedAttr"))
+    return "";
+  StringRef value = attr.getValueAsString("defaultValue");
+  return attr.isSubClassOf("IntListOr")
+             ? "[" + value.split('(').second.trim("{})").str() + "]"
+             : value.str();
+}
+
 void readEntries(const Record &op, StringRef field,
                  std::vector<Argument> &tensors,
                  std::vector<Attribute> &attrs) {
@@ -102,7 +114,8 @@ void readEntries(const Record &op, StringRef field,
                            entry.isSubClassOf("DefaultValuedAttr"),
                        entry.isSubClassOf("Choices")
                            ? entry.getValueAsListOfStrings("choices")
-                           : std::vector<StringRef>()});
+                           : std::vector<StringRef>(),
+                       defaultOf(entry)});
   }
 }
 
@@ -115,6 +128,8 @@ Declaration readFacts(const Record &record) {
     op.plainForm = record.getValueAsString("plainForm");
   if (record.isSubClassOf("ResourceForm"))
     op.resourceForm = record.getValueAsString("resourceForm");
+  if (record.isSubClassOf("Ignores"))
+    op.ignored = record.getValueAsListOfStrings("ignored");
   return op;
 }
 

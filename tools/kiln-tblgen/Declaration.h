@@ -32,6 +32,8 @@ struct Attribute {
   llvm::StringRef kind;
   bool isOptional;
   std::vector<llvm::StringRef> choices;
+  /// In protobuf's text format.
+  std::string defaultValue;
 };
 
 struct Declaration {
@@ -49,6 +51,7 @@ struct Declaration {
   /// Enumerators of `tf::Fact`.
   std::vector<llvm::StringRef> facts;
   llvm::StringRef plainForm, resourceForm;
+  std::vector<llvm::StringRef> ignored;
 };
 
 /// TensorFlow's ops among `records`, by the names of their records.

@@ -62,11 +62,13 @@ std::string cell(StringRef text) {
 } // namespace
 
 void emitDocs(const RecordKeeper &records, raw_ostream &os) {
+  std::vector<Declaration> ops = readDeclarations(records);
+  if (ops.empty())
+    return;
   StringRef family = sys::path::stem(records.getInputFilename());
   family.consume_back("Ops");
   os << "\n## " << family << "\n\n"
      << "| Op | Summary | Dtypes | Devices | Limits |\n|---|---|---|---|---|\n";
-  std::vector<Declaration> ops = readDeclarations(records);
   std::ranges::sort(ops, std::less(), &Declaration::name);
   for (const Declaration &op : ops)
     os << "| `" << op.name << "` | " << cell(op.summary) << " | "

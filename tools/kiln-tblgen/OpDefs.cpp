@@ -27,6 +27,8 @@ std::string emitArray(StringRef type, const std::string &name,
   return name;
 }
 
+std::string quote(StringRef text) { return "R\"(" + text.str() + ")\""; }
+
 std::string formatArgument(const Argument &arg) {
   std::string dtypes = "0";
   for (const std::string &dtype : arg.dtypes)
@@ -39,12 +41,12 @@ std::string formatArgument(const Argument &arg) {
 std::string emitOp(const Declaration &op, raw_ostream &os) {
   std::string stem = "k" + op.identifier() + "_";
   auto formatAttribute = [&](const Attribute &attr) -> std::string {
-    std::string choices = emitArray(
-        "StringRef", stem + attr.name.inCpp.str() + "_choices", attr.choices,
-        [](StringRef choice) { return '"' + choice.str() + '"'; }, os);
-    return formatv(R"({{"{0}", AttrDef::{1}, "{2}", {3}, {4}})",
+    std::string choices =
+        emitArray("StringRef", stem + attr.name.inCpp.str() + "_choices",
+                  attr.choices, quote, os);
+    return formatv(R"({{"{0}", AttrDef::{1}, "{2}", {3}, {4}, {5}})",
                    attr.name.inGraphs(), attr.kind, attr.name.inCpp, choices,
-                   attr.isOptional);
+                   attr.isOptional, quote(attr.defaultValue));
   };
   std::array arrays{
       emitArray("ArgDef", stem + "inputs", op.inputs, formatArgument, os),
@@ -52,10 +54,11 @@ std::string emitOp(const Declaration &op, raw_ostream &os) {
       emitArray("AttrDef", stem + "attrs", op.attrs, formatAttribute, os),
       emitArray(
           "Fact", stem + "facts", op.facts,
-          [](StringRef fact) { return "Fact::" + fact.str(); }, os)};
-  return formatv(R"({{"{0}", {1}, {2}, {3}, {4}, {5}, "{6}", "{7}"})", op.name,
-                 arrays[0], arrays[1], arrays[2], op.isPure, arrays[3],
-                 op.plainForm, op.resourceForm);
+          [](StringRef fact) { return "Fact::" + fact.str(); }, os),
+      emitArray("StringRef", stem + "ignored", op.ignored, quote, os)};
+  return formatv(R"({{"{0}", {1}, {2}, {3}, {4}, {5}, "{6}", "{7}", {8}})",
+                 op.name, arrays[0], arrays[1], arrays[2], op.isPure, arrays[3],
+                 op.plainForm, op.resourceForm, arrays[4]);
 }
 
 } // namespace
@@ -63,9 +66,12 @@ std::string emitOp(const Declaration &op, raw_ostream &os) {
 void emitOpDefs(const RecordKeeper &records, raw_ostream &os) {
   std::vector<Declaration> ops = readDeclarations(records);
   append_range(ops, readUnsupported(records));
+  std::string name = "k" + sys::path::stem(records.getInputFilename()).str();
+  if (ops.empty())
+    os << "constexpr llvm::ArrayRef<OpDef> " << name << ";\n";
   emitArray(
-      "OpDef", "k" + sys::path::stem(records.getInputFilename()).str(), ops,
-      [&](const Declaration &op) { return emitOp(op, os); }, os);
+      "OpDef", name, ops, [&](const Declaration &op) { return emitOp(op, os); },
+      os);
 }
 
 } // namespace kiln::tblgen

@@ -90,7 +90,7 @@ void execute(Flags &flags) {
   options.gpu = flags.device == "gpu" ? flags.capability : 0;
   for (auto &[name, value] : readAssignments(flags.constants))
     options.constants[name] = std::move(value);
-  options.installation = compiled::ownFolder().parent_path();
+  options.installation = compiled::kOwnFolder.parent_path();
   for (const std::string &note : aot::build(options))
     std::cerr << "note: " << formats::printable(note) << '\n';
 }

@@ -51,6 +51,9 @@ void addCompilerFlags(CLI::App &app, Flags &flags) {
 void declareFlags(CLI::App &app, Flags &flags) {
   addModelFlags(app, flags.model, flags.session.model);
   addRunFlags(app, flags);
+  addRepeatable(app, "--load-op-library", flags.opLibraries,
+                "Load a plug-in that registers ops")
+      ->type_name("FILE");
   addRepeatable(app, "--init", flags.inits, "Run once, first")
       ->type_name("NODE");
   addRepeatable(app, "--target", flags.targets, "Run for its effect")

@@ -9,7 +9,7 @@ struct Flags : RunFlags {
   std::string model;
   /// All but what `RunFlags` has.
   SessionOptions session;
-  std::vector<std::string> inits, targets;
+  std::vector<std::string> opLibraries, inits, targets;
   std::string checkpointPrefix, profileFile;
 };
 

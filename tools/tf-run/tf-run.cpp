@@ -1,15 +1,20 @@
 // Compiles a TensorFlow model, runs it, and prints its outputs.
 
+#include "kiln/UserOps.h"
 #include "tools/Main.h"
 #include "tools/Running/Inputs.h"
 #include "tools/Running/Tool.h"
 #include "tools/tf-run/Flags.h"
 #include "tools/tf-run/Profile.h"
 
+#include <filesystem>
+
 namespace kiln::tools {
 namespace {
 
 void execute(const Flags &flags) {
+  for (const std::string &library : flags.opLibraries)
+    loadOpLibrary(std::filesystem::absolute(library));
   SessionOptions settings = flags.session;
   settings.threads = flags.threads;
   settings.allowRead = flags.allowRead;

@@ -5,6 +5,7 @@
 #include "lib/Api/Graph/NodeAttributes.h"
 #include "lib/Model/Formats/TensorProto.h"
 #include "lib/Model/Graph/NodeCheck.h"
+#include "lib/Model/Graph/Pruning.h"
 #include "lib/Model/Graph/Restore.h"
 #include "runtime/StopScope.h"
 
@@ -151,6 +152,9 @@ Outputs Lifter::call(llvm::StringRef name, const Outputs &arguments) {
   for (const auto &[key, node] :
        std::map(function.control_ret().begin(), function.control_ret().end()))
     roots.push_back(graph.get("^" + node));
+  // TensorFlow 1's functions do not list their effects.
+  if (function.control_ret().empty())
+    llvm::append_range(roots, model::effectsOf(graph));
   return evaluate(graph, roots, std::move(fed));
 }
 

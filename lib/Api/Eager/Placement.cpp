@@ -1,5 +1,7 @@
 #include "lib/Api/Eager/Placement.h"
 
+#include "lib/Api/Eager/ThreadState.h"
+
 #include <cstdio>
 
 namespace kiln::eager {
@@ -32,14 +34,15 @@ Device Placement::choose(const std::string &type, const std::string &requested,
 
 void Placement::admitCopy(const std::string &type, size_t input, DType dtype,
                           Device from, Device to) {
-  if (policy == DevicePlacementPolicy::Silent || type == "Identity" ||
-      (policy == DevicePlacementPolicy::SilentForInt32 &&
+  DevicePlacementPolicy chosen = thisThread().placementPolicy.value_or(policy);
+  if (chosen == DevicePlacementPolicy::Silent || type == "Identity" ||
+      (chosen == DevicePlacementPolicy::SilentForInt32 &&
        dtype == DType::Int32))
     return;
   std::string fact = "input " + std::to_string(input) + " of " + type +
                      " is on " + fullName(from) + ", but the op runs on " +
                      fullName(to);
-  if (policy != DevicePlacementPolicy::Warn)
+  if (chosen != DevicePlacementPolicy::Warn)
     throw Error(
         Code::InvalidArgument,
         fact +

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kiln/EagerSession.h"
+
 #include <memory>
 #include <stop_token>
 #include <vector>
@@ -21,6 +23,8 @@ struct Recorders {
 
 struct ThreadState : Recorders {
   std::stop_token cancellation;
+  /// Takes the place of the session's.
+  std::optional<DevicePlacementPolicy> placementPolicy;
 };
 
 ThreadState &thisThread();

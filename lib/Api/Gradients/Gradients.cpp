@@ -1,5 +1,7 @@
 #include "lib/Api/Gradients/Gradients.h"
 
+#include "lib/Model/Graph/UserOp.h"
+
 namespace kiln::gradients {
 
 #define KILN_FAMILY(Family) void add##Family##Rules(Rules &rules);
@@ -20,6 +22,8 @@ const Rules &allRules() {
 }
 
 const Rule *findRule(std::string_view type) {
+  if (const model::UserOp *op = model::findUserOp(type))
+    return op->gradient ? &op->gradient : nullptr;
   auto found = allRules().find(type);
   return found == allRules().end() ? nullptr : &found->second;
 }

@@ -51,12 +51,15 @@ public:
   Grafter(const proto::GraphDef &imported, const model::Library &library)
       : graph(imported, library) {}
 
-  void chooseNames(StringRef prefix, model::NameTable &taken);
+  void chooseNames(StringRef prefix, bool isStrict, model::NameTable &taken);
   void mapInputs(const std::map<std::string, Output> &inputMap);
+  void mapControls(const std::map<std::string, Operation> &controlMap,
+                   ArrayRef<Operation> predecessors);
   void rewrite(proto::NodeDef &node, int number);
 
 private:
-  proto::DataType typeOf(Port port) const;
+  /// Absent if the op is unknown.
+  std::optional<proto::DataType> typeOf(Port port) const;
   void renameColocations(proto::NodeDef &node) const;
   void renameFrame(proto::NodeDef &node, int number);
 
@@ -65,14 +68,16 @@ private:
   std::string scope;
   std::vector<std::string> names;
   std::map<Port, std::string> replacements;
+  std::vector<std::string> addedControls;
   StringMap<std::string> frames;
 };
 
-void Grafter::chooseNames(StringRef prefix, model::NameTable &taken) {
+void Grafter::chooseNames(StringRef prefix, bool isStrict,
+                          model::NameTable &taken) {
   if (!prefix.empty()) {
     prefix.consume_back("/");
     model::checkNodeName(prefix);
-    scope = taken.freeScope(prefix) + "/";
+    scope = (isStrict ? prefix.str() : taken.freeScope(prefix)) + "/";
   }
   // Names that are free go first, so that no suffix takes one of them.
   SmallVector<int> colliding;
@@ -80,7 +85,8 @@ void Grafter::chooseNames(StringRef prefix, model::NameTable &taken) {
   for (int number = 0; number < graph.size(); ++number) {
     names.push_back(scope + graph.node(number).name());
     model::checkNodeName(names.back());
-    if (taken.contains(names.back()))
+    if (taken.contains(names.back()) ||
+        (isStrict && scope.empty() && taken.isScope(names.back())))
       colliding.push_back(number);
     chosen.insert(names.back());
   }
@@ -90,14 +96,17 @@ void Grafter::chooseNames(StringRef prefix, model::NameTable &taken) {
   }
 }
 
-proto::DataType Grafter::typeOf(Port port) const {
-  return model::atNode(graph.node(port.node), [&] {
-    model::DataTypes types = *graph.outputTypes(port.node);
-    if (port.index >= types.size())
-      throw Error(Code::InvalidArgument,
-                  "it has no output " + std::to_string(port.index));
-    return types[port.index];
-  });
+std::optional<proto::DataType> Grafter::typeOf(Port port) const {
+  return model::atNode(
+      graph.node(port.node), [&]() -> std::optional<proto::DataType> {
+        std::optional<model::DataTypes> types = graph.outputTypes(port.node);
+        if (!types)
+          return std::nullopt;
+        if (port.index >= types->size())
+          throw Error(Code::InvalidArgument,
+                      "it has no output " + std::to_string(port.index));
+        return (*types)[port.index];
+      });
 }
 
 void Grafter::mapInputs(const std::map<std::string, Output> &inputMap) {
@@ -109,11 +118,19 @@ void Grafter::mapInputs(const std::map<std::string, Output> &inputMap) {
     std::optional<Port> port = graph.find(name);
     if (!port || port->isControl())
       refuse("the imported graph has no such tensor");
-    if (typeOf(*port) != dataTypeOf(replacement))
+    if (auto type = typeOf(*port); type && type != dataTypeOf(replacement))
       refuse("'" + replacement.name() + "' has another dtype");
     if (!replacements.emplace(*port, inputName(replacement)).second)
       refuse("it is mapped twice");
   }
+}
+
+void Grafter::mapControls(const std::map<std::string, Operation> &controlMap,
+                          ArrayRef<Operation> predecessors) {
+  for (const auto &[name, replacement] : controlMap)
+    replacements.emplace(graph.get("^" + name), "^" + replacement.name());
+  for (const Operation &predecessor : predecessors)
+    addedControls.push_back("^" + predecessor.name());
 }
 
 void Grafter::renameColocations(proto::NodeDef &node) const {
@@ -141,15 +158,21 @@ void Grafter::renameFrame(proto::NodeDef &node, int number) {
 }
 
 void Grafter::rewrite(proto::NodeDef &node, int number) {
+  bool followsImported = false;
   for (std::string &input : *node.mutable_input()) {
     Port port = model::atNode(node, [&] { return graph.get(input); });
     if (!port.isControl())
       typeOf(port);
     auto replaced = replacements.find(port);
+    followsImported |= replaced == replacements.end();
     input = replaced != replacements.end()
                 ? replaced->second
                 : portName(names[port.node], port.index);
   }
+  if (!followsImported)
+    for (const std::string &control : addedControls)
+      if (!is_contained(node.input(), control))
+        node.add_input(control);
   renameColocations(node);
   renameFrame(node, number);
   node.set_name(names[number]);
@@ -159,6 +182,15 @@ void Grafter::rewrite(proto::NodeDef &node, int number) {
 
 std::string inputName(const Output &tensor) {
   return portName(tensor.operation().name(), tensor.index());
+}
+
+std::pair<StringRef, int> splitInput(StringRef input) {
+  if (input.consume_front("^"))
+    return {input, Port::kControl};
+  auto [name, suffix] = input.split(':');
+  int index = 0;
+  suffix.getAsInteger(10, index);
+  return {name, index};
 }
 
 proto::FunctionDefLibrary
@@ -175,21 +207,56 @@ mergeLibraries(proto::FunctionDefLibrary present,
                   "the graph has another function named '" + name + "'");
   }
   for (const proto::GradientDef &gradient : added.gradient())
-    if (!known.find(gradient.function_name()))
+    if (auto other =
+            std::ranges::find(present.gradient(), gradient.function_name(),
+                              &proto::GradientDef::function_name);
+        other == present.gradient().end())
       *present.add_gradient() = gradient;
+    else if (other->gradient_func() != gradient.gradient_func())
+      throw Error(Code::InvalidArgument,
+                  "the graph has another gradient for '" +
+                      gradient.function_name() + "'");
   return present;
+}
+
+StringMap<model::DataTypes> guessOutputTypes(const proto::GraphDef &graph,
+                                             const model::Library &library) {
+  constexpr size_t kMaxOutputs = 1024;
+  StringMap<model::DataTypes> guessed;
+  for (const proto::NodeDef &node : graph.node())
+    if (!tf::findOpDef(node.op()) && !library.find(node.op()))
+      guessed[node.name()] = {proto::DT_INVALID};
+  for (const proto::NodeDef &node : graph.node())
+    for (auto [position, input] : enumerate(node.input())) {
+      auto [name, index] = splitInput(input);
+      auto source = guessed.find(name);
+      if (index == Port::kControl || source == guessed.end())
+        continue;
+      if (index >= kMaxOutputs)
+        throw Error(Code::InvalidArgument,
+                    model::describe(node) + ": '" + input + "' does not exist");
+      model::DataTypes &types = source->second;
+      types.resize(std::max<size_t>(types.size(), index + 1));
+      if (const tf::OpDef *def = tf::findOpDef(node.op()))
+        if (model::DataTypes taken = model::dataTypesOf(node, def->inputs);
+            position < taken.size())
+          types[index] = taken[position];
+    }
+  return guessed;
 }
 
 std::vector<std::string> graft(proto::GraphDef &imported,
                                const model::Library &library,
-                               const ImportOptions &options,
+                               const GraftOptions &options,
                                model::NameTable &taken) {
   formats::checkGraphVersions(imported.versions());
-  refuseUnknownOps(imported, library);
+  if (!options.admitsUnknownOps)
+    refuseUnknownOps(imported, library);
   modernisePlaceholders(imported);
   Grafter grafter(imported, library);
-  grafter.chooseNames(options.prefix, taken);
+  grafter.chooseNames(options.prefix, options.namesStrictly, taken);
   grafter.mapInputs(options.inputMap);
+  grafter.mapControls(options.controlMap, options.predecessors);
   std::vector<std::string> oldNames;
   for (auto [number, node] : enumerate(*imported.mutable_node())) {
     oldNames.push_back(node.name());

@@ -47,14 +47,14 @@ ImportedNodes Graph::importGraphDef(std::string_view bytes,
   proto::GraphDef imported;
   if (!formats::parseBinaryProto(bytes, imported))
     throw Error(Code::InvalidArgument, "the bytes are not a binary GraphDef");
-  return state->add(std::move(imported), options);
+  return state->add(std::move(imported), {options});
 }
 
 ImportedNodes Graph::importFile(const std::string &path,
                                 const ImportOptions &options) {
   formats::ModelFile file = formats::readModelFile(path);
   try {
-    return state->add(std::move(graphIn(file)), options);
+    return state->add(std::move(graphIn(file)), {options});
   } catch (const Error &error) {
     throw formats::locate(file.path, error);
   }

@@ -2,6 +2,7 @@
 
 #include "lib/Api/Graph/OperationImpl.h"
 #include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/Graph/UserOp.h"
 
 #include <google/protobuf/util/message_differencer.h>
 
@@ -25,6 +26,8 @@ struct Encoder {
   Kind operator()(const Tensor &x) { *attr.mutable_tensor() = toProto(x); return Kind::Tensor; }
   Kind operator()(const FunctionName &x) { attr.mutable_func()->set_name(x.name); return Kind::Function; }
 
+  static void add(List &list, bool x) { list.add_b(x); }
+  static void add(List &list, const Tensor &x) { *list.add_tensor() = toProto(x); }
   static void add(List &list, int64_t x) { list.add_i(x); }
   static void add(List &list, float x) { list.add_f(x); }
   static void add(List &list, const std::string &x) { list.add_s(x); }
@@ -38,6 +41,8 @@ struct Encoder {
   Kind operator()(const std::vector<DType> &x) { return fill(x, Kind::TypeList); }
   Kind operator()(const std::vector<PartialShape> &x) { return fill(x, Kind::ShapeList); }
   Kind operator()(const std::vector<FunctionName> &x) { return fill(x, Kind::FunctionList); }
+  Kind operator()(const std::vector<bool> &x) { return fill(x, Kind::BoolList); }
+  Kind operator()(const std::vector<Tensor> &x) { return fill(x, Kind::TensorList); }
   // clang-format on
 
   template <typename T> Kind fill(const std::vector<T> &values, Kind kind) {
@@ -88,15 +93,14 @@ void imply(proto::NodeDef &node, const tf::ArgDef &arg, llvm::StringRef name,
 }
 
 void setImplied(proto::NodeDef &node, const tf::ArgDef &arg,
-                llvm::ArrayRef<Output> tensors) {
+                llvm::ArrayRef<proto::DataType> tensors) {
   if (!arg.isVariadic() && tensors.size() != 1)
     throw Error(Code::InvalidArgument,
                 "input '" + arg.name.str() + "' is one tensor, not a list");
   proto::AttrValue value;
   if (arg.isTypeList) {
     proto::AttrValue::ListValue &list = *value.mutable_list();
-    for (const Output &tensor : tensors)
-      list.add_type(dataTypeOf(tensor));
+    list.mutable_type()->Add(tensors.begin(), tensors.end());
     return imply(node, arg, arg.typeAttr, value);
   }
   if (!arg.countAttr.empty()) {
@@ -105,8 +109,8 @@ void setImplied(proto::NodeDef &node, const tf::ArgDef &arg,
   }
   if (arg.typeAttr.empty())
     return;
-  for (const Output &tensor : tensors) {
-    value.set_type(dataTypeOf(tensor));
+  for (proto::DataType type : tensors) {
+    value.set_type(type);
     imply(node, arg, arg.typeAttr, value);
   }
 }
@@ -142,6 +146,14 @@ std::optional<AttrValue> decodeList(const proto::AttrValue::ListValue &list,
     std::vector<PartialShape> shapes;
     llvm::append_range(shapes, llvm::map_range(list.shape(), shapeFrom));
     return shapes;
+  }
+  if (is(tf::AttrDef::BoolList, list.b_size()))
+    return std::vector<bool>(list.b().begin(), list.b().end());
+  if (is(tf::AttrDef::TensorList, list.tensor_size())) {
+    std::vector<Tensor> tensors;
+    for (const proto::TensorProto &tensor : list.tensor())
+      tensors.push_back(formats::toTensor(tensor, nullptr));
+    return tensors;
   }
   std::vector<DType> dtypes;
   for (int type : list.type())
@@ -196,21 +208,35 @@ std::map<std::string, AttrValue> attributesOf(const proto::NodeDef &node) {
   return decoded;
 }
 
+void setImpliedAttributes(proto::NodeDef &node, const tf::OpDef &def,
+                          llvm::ArrayRef<model::DataTypes> inputs) {
+  if (inputs.size() != def.inputs.size())
+    throw Error(Code::InvalidArgument,
+                "it takes " + std::to_string(def.inputs.size()) +
+                    " inputs or lists of inputs, but has " +
+                    std::to_string(inputs.size()));
+  for (auto [arg, types] : llvm::zip(def.inputs, inputs))
+    setImplied(node, arg, types);
+}
+
 void setAttributes(proto::NodeDef &node, const OperationSpec &spec) {
   const tf::OpDef *def = tf::findOpDef(spec.type);
   if (!def)
     return;
-  if (spec.inputs.size() != def->inputs.size())
-    throw Error(Code::InvalidArgument,
-                "it takes " + std::to_string(def->inputs.size()) +
-                    " inputs or lists of inputs, but has " +
-                    std::to_string(spec.inputs.size()));
   for (const auto &[name, value] : spec.attrs)
     setGiven(node, *def, name, value);
-  for (auto [arg, tensors] : llvm::zip(def->inputs, spec.inputs))
-    setImplied(node, arg, tensors);
+  std::vector<model::DataTypes> inputs;
+  inputs.reserve(spec.inputs.size());
+  for (const std::vector<Output> &list : spec.inputs)
+    inputs.push_back(llvm::map_to_vector<1>(list, dataTypeOf));
+  setImpliedAttributes(node, *def, inputs);
   if (spec.type == "Const")
     setConstDType(node, *def);
+  // A default may decide how many outputs there are.
+  if (const model::UserOp *op = model::findUserOp(spec.type)) {
+    proto::NodeDef whole = op->complete(node);
+    node.mutable_attr()->insert(whole.attr().begin(), whole.attr().end());
+  }
 }
 
 } // namespace kiln::graph

@@ -3,6 +3,7 @@
 #include "lib/Api/Graph/OperationImpl.h"
 #include "lib/Compiler/Inspector.h"
 #include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/Graph/UserOp.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
@@ -45,7 +46,7 @@ public:
   Question(const NodeShapes &shapes, int last, bool isWhole)
       : shapes(shapes), isWhole(isWhole), included{last}, seen{last} {
     *part.mutable_versions() = shapes.graph.versions();
-    for (size_t next = 0; next < included.size(); ++next)
+    for (size_t next = 0; next < included.size() && !lacksHistory; ++next)
       add(included[next]);
   }
 
@@ -82,7 +83,8 @@ private:
     if (shape && !isWhole) {
       proto::DataType type = typesOf(port.node)[port.index];
       bool isSource = shapes.graph.node(port.node).input().empty();
-      if (!mayDecideShapes(type, *shape) || (!isSource && revisits-- <= 0))
+      if (!mayDecideShapes(type, *shape) || shapes.given.contains(port) ||
+          (!isSource && revisits-- <= 0))
         return standIn(port, type, *shape);
     }
     seen.insert(port.node);
@@ -92,9 +94,8 @@ private:
 
   std::string standIn(Port port, proto::DataType type,
                       const PartialShape &shape) {
-    // No node of a graph has a name that starts so.
-    std::string name =
-        "_" + std::to_string(port.node) + "/" + std::to_string(port.index);
+    std::string name = tf::unnamed(std::to_string(port.node) + "/" +
+                                   std::to_string(port.index));
     if (standIns.insert(name).second) {
       proto::NodeDef &node = *part.add_node();
       node.set_name(name);
@@ -142,19 +143,43 @@ PartialShape NodeShapes::of(Port port) {
     // A tensor inside a loop cannot be fetched.
     question->unknown = {port};
   }
-  std::vector<std::string> fetches;
-  fetches.reserve(question->unknown.size());
-  for (auto [node, index] : question->unknown)
-    fetches.push_back(graph.node(node).name() + ":" + std::to_string(index));
-  inferred += question->part.node_size();
-  auto shapes =
-      compiler::inferShapes(std::move(question->part), std::move(fetches));
-  // Where inference has failed, an earlier node may fare better on its own.
-  for (auto [each, shape] : llvm::zip(question->unknown, shapes))
-    if (shape || each == port)
-      answers.emplace(each, shape ? PartialShape(*shape)
-                                  : PartialShape::unknownRank());
+  ask(*question, port.node);
   return answers.at(port);
+}
+
+void NodeShapes::set(Port port, PartialShape shape) {
+  answers.insert_or_assign(port, std::move(shape));
+  given.insert(port);
+}
+
+void NodeShapes::check(int node) {
+  if (graph.node(node).input().empty() &&
+      !model::findUserOp(graph.node(node).op()))
+    return;
+  try {
+    if (Question question(*this, node, false);
+        !question.lacksHistory && !question.unknown.empty())
+      ask(question, node);
+  } catch (const Error &error) {
+    if (error.code() == Code::InvalidArgument)
+      throw;
+  }
+}
+
+void NodeShapes::ask(Question &question, int node) {
+  std::vector<std::string> fetches;
+  fetches.reserve(question.unknown.size());
+  for (Port port : question.unknown)
+    fetches.push_back(graph.node(port.node).name() + ":" +
+                      std::to_string(port.index));
+  inferred += question.part.node_size();
+  auto shapes =
+      compiler::inferShapes(std::move(question.part), std::move(fetches));
+  // Where inference has failed, an earlier node may fare better on its own.
+  for (auto [port, shape] : llvm::zip(question.unknown, shapes))
+    if (shape || port.node == node)
+      answers.emplace(port, shape ? PartialShape(*shape)
+                                  : PartialShape::unknownRank());
 }
 
 } // namespace kiln::graph

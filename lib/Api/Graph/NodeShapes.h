@@ -17,6 +17,10 @@ public:
 
   /// `port` must be a tensor of values.
   PartialShape of(model::Port port);
+  void set(model::Port port, PartialShape shape);
+  /// Throws InvalidArgument if a node could never run with its inputs' shapes.
+  /// One that would need more of the graph than those passes.
+  void check(int node);
 
   /// How many nodes have gone through the compiler, counting repeats.
   int64_t work() const { return inferred; }
@@ -25,11 +29,16 @@ private:
   class Question;
 
   std::optional<PartialShape> known(model::Port port) const;
+  /// Keeps what it finds. For the outputs of `node`, that may be an unknown
+  /// rank.
+  void ask(Question &question, int node);
 
   const proto::GraphDef &graph;
   const model::Library &library;
   const llvm::StringMap<size_t> &numbers;
   std::map<model::Port, PartialShape> answers;
+  /// Those of the answers that were set, and that inference would not find.
+  std::set<model::Port> given;
   int64_t inferred = 0;
 };
 

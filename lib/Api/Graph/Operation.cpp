@@ -23,7 +23,10 @@ graph::Results::Results(const proto::NodeDef &node,
     counts.assign(types.size(), 1);
     return;
   }
-  for (const tf::ArgDef &output : tf::findOpDef(node.op())->outputs) {
+  const tf::OpDef *def = tf::findOpDef(node.op());
+  if (!def)
+    throw Error(Code::Unimplemented, "unsupported op: " + node.op());
+  for (const tf::ArgDef &output : def->outputs) {
     model::DataTypes declared = model::dataTypesOf(node, output);
     types.append(declared);
     counts.push_back(declared.size());

@@ -9,8 +9,12 @@ namespace graph {
 
 /// What a node yields.
 struct Results {
-  /// `node` must be of a declared op, or call a function of `library`.
+  /// Throws unless `node` is of a declared op, or calls a function of
+  /// `library`.
   Results(const proto::NodeDef &node, const model::Library &library);
+  /// One tensor for each output.
+  explicit Results(model::DataTypes types)
+      : types(std::move(types)), counts(this->types.size(), 1) {}
 
   /// Of each tensor.
   model::DataTypes types;

@@ -2,21 +2,21 @@
 
 #include "lib/Api/Eager/ThreadState.h"
 #include "lib/Api/Graph/Calls.h"
-#include "lib/Api/Graph/Grafting.h"
 #include "lib/Api/Graph/NodeAttributes.h"
 #include "lib/Api/Graph/OperationImpl.h"
 #include "lib/Model/Formats/TensorProto.h"
 #include "lib/Model/Graph/Names.h"
 #include "lib/Model/Graph/NodeCheck.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 namespace kiln::graph {
 namespace {
 
 struct Node final : Operation::Impl {
-  Node(const proto::NodeDef &node, const model::Library &library,
-       std::weak_ptr<State> owner)
+  Node(const proto::NodeDef &node, Results results, std::weak_ptr<State> owner)
       : nodeName(node.name()), op(node.op()), asked(node.device()),
-        yields(node, library), owner(std::move(owner)) {
+        yields(std::move(results)), owner(std::move(owner)) {
     if (op == "Placeholder")
       if (const auto *shape =
               model::findAttr(node, "shape", proto::AttrValue::kShape))
@@ -74,7 +74,8 @@ void State::checkOwner(const Operation &op) const {
 Operation State::describe(const proto::NodeDef &node,
                           const model::Library &functions) {
   return Operation(model::atNode(node, [&] {
-    return std::make_shared<Node>(node, functions, weak_from_this());
+    return std::make_shared<Node>(node, Results(node, functions),
+                                  weak_from_this());
   }));
 }
 
@@ -127,8 +128,36 @@ Operation State::build(const OperationSpec &spec) {
   return op;
 }
 
+Operation State::insert(proto::NodeDef node,
+                        llvm::ArrayRef<proto::DataType> inputs) {
+  if (const std::string &name = node.name();
+      name.empty() || name.starts_with('^') || tf::isUnnamed(name) ||
+      llvm::is_contained(name, ':'))
+    throw Error(Code::InvalidArgument,
+                "'" + name +
+                    "' cannot name a node, as no input could refer to it");
+  std::lock_guard lock(mutex);
+  model::atNode(node, [&] {
+    if (names.contains(node.name()))
+      throw Error(Code::InvalidArgument,
+                  "the graph has another node of this name");
+    model::checkNode(node, inputs, library);
+  });
+  Operation op = describe(node, library);
+  definition.add_node()->Swap(&node);
+  {
+    llvm::scope_exit takeBack([&] {
+      definition.mutable_node()->rbegin()->Swap(&node);
+      definition.mutable_node()->RemoveLast();
+    });
+    shapes.check(definition.node_size() - 1);
+  }
+  append(std::move(node), op);
+  return op;
+}
+
 ImportedNodes State::add(proto::GraphDef imported,
-                         const ImportOptions &options) {
+                         const GraftOptions &options) {
   for (const auto &[name, replacement] : options.inputMap)
     checkOwner(replacement.operation());
   std::lock_guard lock(mutex);
@@ -139,9 +168,15 @@ ImportedNodes State::add(proto::GraphDef imported,
         mergeLibraries(definition.library(), imported.library())));
   const model::Library &merged = extended ? *extended : library;
   std::vector<std::string> oldNames = graft(imported, merged, options, names);
+  llvm::StringMap<model::DataTypes> guessed =
+      guessOutputTypes(imported, merged);
   ImportedNodes added;
   for (auto [name, node] : llvm::zip(oldNames, imported.node()))
-    added.emplace(name, describe(node, merged));
+    if (auto types = guessed.find(node.name()); types != guessed.end())
+      added.emplace(name, std::make_shared<Node>(node, Results(types->second),
+                                                 weak_from_this()));
+    else
+      added.emplace(name, describe(node, merged));
 
   // Nothing is refused from here on.
   if (functions) {
@@ -161,9 +196,14 @@ void State::admit(const std::string &type) {
     ExecutionEnvironment::admit(type);
 }
 
-std::vector<Operation> State::operations() const {
+std::vector<Operation> State::operations(size_t first) const {
   std::lock_guard lock(mutex);
-  return nodes;
+  return llvm::ArrayRef(nodes).drop_front(first);
+}
+
+std::string State::freeScope(llvm::StringRef wanted) {
+  std::lock_guard lock(mutex);
+  return names.freeScope(wanted);
 }
 
 Operation State::operation(const std::string &name) const {
@@ -178,7 +218,7 @@ Operation State::operation(const std::string &name) const {
                                   model::offerChoices(name, choices));
 }
 
-proto::NodeDef State::definitionOf(const Operation &op) const {
+const proto::NodeDef &State::definitionOf(const Operation &op) const {
   checkOwner(op);
   std::lock_guard lock(mutex);
   return definition.node(static_cast<int>(numbers.at(op.name())));
@@ -188,19 +228,26 @@ std::vector<Output> State::inputsOf(const Operation &op) const {
   std::lock_guard lock(mutex);
   std::vector<Output> inputs;
   for (llvm::StringRef input :
-       definition.node(static_cast<int>(numbers.at(op.name()))).input()) {
-    auto [node, suffix] = input.split(':');
-    int index = 0;
-    suffix.getAsInteger(10, index);
-    if (!input.starts_with('^'))
+       definition.node(static_cast<int>(numbers.at(op.name()))).input())
+    if (auto [node, index] = splitInput(input); index != model::Port::kControl)
       inputs.push_back(nodes[numbers.at(node)].output(index));
-  }
   return inputs;
 }
 
 proto::FunctionDefLibrary State::functions() const {
   std::lock_guard lock(mutex);
   return definition.library();
+}
+
+std::optional<proto::OpDef> State::signatureOf(llvm::StringRef function) const {
+  std::lock_guard lock(mutex);
+  const proto::FunctionDef *found = library.find(function);
+  return found ? std::optional(found->signature()) : std::nullopt;
+}
+
+proto::VersionDef State::versions() const {
+  std::lock_guard lock(mutex);
+  return definition.versions();
 }
 
 std::map<std::string, Collection> State::collections() const {
@@ -232,6 +279,11 @@ Calls &State::calls() {
 PartialShape State::shapeOf(const std::string &node, int index) {
   std::lock_guard lock(mutex);
   return shapes.of({static_cast<int>(numbers.at(node)), index});
+}
+
+void State::setShape(const std::string &node, int index, PartialShape shape) {
+  std::lock_guard lock(mutex);
+  shapes.set({static_cast<int>(numbers.at(node)), index}, std::move(shape));
 }
 
 int State::size() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kiln/Graph.h"
+#include "lib/Api/Graph/Grafting.h"
 #include "lib/Api/Graph/NodeShapes.h"
 #include "lib/Model/Graph/NameTable.h"
 #include "lib/Model/Graph/Writer.h"
@@ -25,19 +25,30 @@ public:
 
   void admit(const std::string &type) override;
   Operation build(const OperationSpec &spec) override;
-  ImportedNodes add(proto::GraphDef imported, const ImportOptions &options);
+  /// Adds a node that has its inputs and all its attributes. Throws
+  /// InvalidArgument if its name is taken, or if it could never run with its
+  /// inputs' shapes.
+  Operation insert(proto::NodeDef node, llvm::ArrayRef<proto::DataType> inputs);
+  ImportedNodes add(proto::GraphDef imported, const GraftOptions &options);
 
   /// Throws InvalidArgument unless `op` is a node of this graph.
   void checkOwner(const Operation &op) const;
 
-  std::vector<Operation> operations() const;
+  std::vector<Operation> operations(size_t first = 0) const;
   /// Throws NotFound if there is none.
   Operation operation(const std::string &name) const;
 
-  proto::NodeDef definitionOf(const Operation &op) const;
+  /// `wanted`, with a suffix if a node has that name or lies under it.
+  std::string freeScope(llvm::StringRef wanted);
+
+  /// It lasts as long as the graph.
+  const proto::NodeDef &definitionOf(const Operation &op) const;
   /// Its data inputs.
   std::vector<Output> inputsOf(const Operation &op) const;
   proto::FunctionDefLibrary functions() const;
+  /// Absent if there is no such function.
+  std::optional<proto::OpDef> signatureOf(llvm::StringRef function) const;
+  proto::VersionDef versions() const;
 
   std::map<std::string, Collection> collections() const;
   void setCollection(const std::string &key, Collection items);
@@ -49,6 +60,8 @@ public:
 
   /// Of a tensor of values.
   PartialShape shapeOf(const std::string &node, int index);
+  /// Makes `shape` that of the tensor, for the shapes that are inferred later.
+  void setShape(const std::string &node, int index, PartialShape shape);
 
   /// The number of nodes, which changes whenever the graph does.
   int size() const;

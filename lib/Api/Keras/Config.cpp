@@ -120,10 +120,8 @@ std::string Config::text(std::optional<llvm::StringRef> otherwise) const {
 }
 
 DType Config::dtype() const {
-  std::string name = text();
-  for (int number = 0; number <= static_cast<int>(DType::UInt64); ++number)
-    if (auto dtype = dtypeFromNumber(number); dtype && nameOf(*dtype) == name)
-      return *dtype;
+  if (std::optional<DType> dtype = dtypeNamed(text()))
+    return *dtype;
   throw unsupported();
 }
 

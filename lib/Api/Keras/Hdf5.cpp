@@ -15,9 +15,6 @@
 namespace kiln::keras {
 namespace {
 
-/// Found when the library is loaded, as its path may be relative.
-const std::string kProgram = compiled::ownFolder() / "kiln-hdf5";
-
 class MemoryFile {
 public:
   MemoryFile() : descriptor(memfd_create("hdf5", MFD_CLOEXEC)) {
@@ -41,7 +38,7 @@ void runProgram(int input, int output) {
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null",
                                    O_WRONLY, 0);
-  std::string name = kProgram;
+  std::string name = compiled::kOwnFolder / "kiln-hdf5";
   char *arguments[] = {name.data(), nullptr};
   pid_t child = 0;
   if (int number = posix_spawn(&child, name.c_str(), &actions, nullptr,

@@ -6,11 +6,6 @@
 
 namespace kiln::keras {
 
-bool isFloat(DType dtype) {
-  return dtype == DType::Float16 || dtype == DType::BFloat16 ||
-         dtype == DType::Float32 || dtype == DType::Float64;
-}
-
 Output cast(const Output &x, DType dtype) {
   return x.dtype() == dtype ? x : Ops(x).Cast(x, dtype);
 }

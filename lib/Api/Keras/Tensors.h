@@ -6,7 +6,6 @@
 
 namespace kiln::keras {
 
-bool isFloat(DType dtype);
 Output cast(const Output &x, DType dtype);
 /// `x`, in at least float32.
 Output widened(const Output &x);

@@ -29,7 +29,7 @@ Engine::Engine(const ModelOrigin &origin, const SessionOptions &options,
       isSoft(options.allowSoftPlacement.value_or(
           std::holds_alternative<std::string>(origin))),
       isGpuOptional(options.device == DeviceChoice::Default),
-      precision(options.precision) {
+      checksFeedShapes(options.checksFeedShapes), precision(options.precision) {
   if (options.maxPrograms < 1)
     throw Error(Code::InvalidArgument, "maxPrograms must be at least one");
   if (!initializes)
@@ -66,8 +66,12 @@ std::shared_ptr<Plan> Engine::planFor(const Feeds &feeds,
                          .isSoft = isSoft,
                          .isGpuOptional = isGpuOptional,
                          .precision = precision};
-    for (const auto &[name, value] : feeds)
-      task.request.feeds.push_back(model()->describeInput(name));
+    for (const auto &[name, value] : feeds) {
+      TensorSpec &spec =
+          task.request.feeds.emplace_back(model()->describeInput(name));
+      if (!checksFeedShapes)
+        spec.shape.reset();
+    }
     return task;
   });
 }
@@ -86,6 +90,7 @@ std::vector<Tensor> Engine::run(const Feeds &feeds,
       runner.begin(std::move(cancellation), options.timeout);
   Plan::Match match =
       plans.select(*planFor(feeds, fetches, options.targets), values, context);
+  context.unsharesResults = options.unsharesResults;
   if (feedsAreCallers)
     context.feeds = feeds;
   if (context.cancellation.stop_requested())

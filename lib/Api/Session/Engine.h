@@ -34,6 +34,7 @@ public:
                           std::stop_token cancellation,
                           bool feedsAreCallers = true);
 
+  bool hasGpu() const { return runner.gpu != nullptr; }
   SessionStatistics statistics() const;
 
 private:
@@ -47,7 +48,7 @@ private:
   execution::Loader loader;
   execution::PlanCache plans;
   const ShapePolicy policy;
-  const bool isSoft, isGpuOptional;
+  const bool isSoft, isGpuOptional, checksFeedShapes;
   const Precision precision;
   Milliseconds loadTime{};
 };

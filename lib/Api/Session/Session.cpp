@@ -5,6 +5,7 @@
 #include "lib/Api/Session/SavedTables.h"
 #include "lib/Execution/Cancellation.h"
 #include "lib/Model/Formats/CheckpointPath.h"
+#include "runtime/DeviceName.h"
 
 namespace kiln {
 
@@ -98,6 +99,13 @@ void Session::saveCheckpoint(const std::string &prefix) const {
 std::shared_ptr<runtime::ResourceManager> Session::resources() const {
   return impl->whileOpen(
       [](session::Engine &engine) { return engine.state(); });
+}
+
+std::vector<std::string> Session::devices() const {
+  std::vector<std::string> names{fullName(runtime::Device::Cpu)};
+  if (impl->whileOpen(std::mem_fn(&session::Engine::hasGpu)))
+    names.push_back(fullName(runtime::Device::Gpu));
+  return names;
 }
 
 SessionStatistics Session::statistics() const {

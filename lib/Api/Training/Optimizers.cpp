@@ -14,11 +14,6 @@ void require(bool holds, const std::string &problem) {
     throw Error(Code::InvalidArgument, problem);
 }
 
-bool isFloat(DType dtype) {
-  return dtype == DType::Float32 || dtype == DType::Float64 ||
-         dtype == DType::Float16 || dtype == DType::BFloat16;
-}
-
 /// A variable of the optimiser's own, which no trace or tape sees being made.
 Variable createState(const Ops &ops, const Tensor &value, std::string name,
                      std::optional<PartialShape> shape = {}) {

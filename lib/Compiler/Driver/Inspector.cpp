@@ -4,6 +4,7 @@
 #include "lib/Compiler/Import/EntryFunction.h"
 #include "lib/Compiler/Import/Import.h"
 #include "lib/Compiler/Pipeline/Driver.h"
+#include "lib/Model/Graph/GraphInterface.h"
 #include "lib/Model/GraphModel.h"
 
 using namespace mlir;
@@ -14,9 +15,17 @@ std::vector<std::optional<Shape>>
 inferShapes(proto::GraphDef graph, std::vector<std::string> fetches) {
   std::vector<std::optional<Shape>> shapes(fetches.size());
   auto model = model::modelOf(std::move(graph), "graph");
+  // The model's own guess at its inputs leaves out those that only train it.
+  model::Request request{.fetches = std::move(fetches)};
+  for (const proto::NodeDef &node : model->graphDef().node())
+    if (node.op() == "Placeholder" &&
+        model::describeTensor(model->nodes(), model->nodes().get(node.name()),
+                              0)
+            .dtype)
+      request.feeds.push_back(model->describeInput(node.name()));
   BorrowedContext context;
-  OwningOpRef<ModuleOp> module = import::importRequest(
-      *model, {model->inputs(), std::move(fetches)}, *context);
+  OwningOpRef<ModuleOp> module =
+      import::importRequest(*model, request, *context);
   context.note(*module);
   import::dropUnusedArguments(import::entryOf(*module));
   import::updateType(import::entryOf(*module));

@@ -1,11 +1,12 @@
 #include "lib/Compiler/Export/NodeExporter.h"
 
 #include "dialects/tf/Devices.h"
-#include "dialects/tf/TF.h"
+#include "dialects/tf/UserOps.h"
 #include "kiln/Error.h"
 #include "lib/Compiler/Import/Constants.h"
 #include "lib/Compiler/Import/EntryFunction.h"
 #include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/Graph/UserOp.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -118,6 +119,9 @@ proto::DataType dataTypeOf(Type type) {
 }
 
 proto::NodeDef exportNode(Operation *op, Namer nameOf) {
+  if (isa<tf::UserOp, tf::StatefulUserOp>(op))
+    return model::parseUserNode(op->getAttrOfType<StringAttr>("user_op").str(),
+                                op->getAttrOfType<StringAttr>("node").str());
   auto call = dyn_cast<func::CallOp>(op);
   const tf::OpDef *def = call ? tf::findOpDef("StatefulPartitionedCall")
                          : isa_and_nonnull<tf::TFDialect>(op->getDialect())

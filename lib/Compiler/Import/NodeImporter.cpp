@@ -2,12 +2,14 @@
 
 #include "dialects/tf/ControlFlowOps.h"
 #include "dialects/tf/Devices.h"
+#include "dialects/tf/UserOps.h"
 #include "dialects/tf/VariableOps.h"
 #include "lib/Compiler/Import/Constants.h"
 #include "lib/Compiler/Import/EntryFunction.h"
 #include "lib/Compiler/Import/ErrorCapture.h"
 #include "lib/Model/Formats/TensorProto.h"
 #include "lib/Model/Graph/NodeCheck.h"
+#include "lib/Model/Graph/UserOp.h"
 #include "runtime/Names.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -56,8 +58,9 @@ Operation *NodeImporter::import(const proto::NodeDef &node,
   const proto::FunctionDef *callee = library.find(node.op());
   const tf::OpDef *def = tf::findOpDef(node.op());
   model::checkInputCount(node, operands.size(), library);
-  OperationState state =
-      callee ? buildCall(node, *callee) : buildOp(node, *def, operands);
+  OperationState state = callee         ? buildCall(node, *callee)
+                         : def->isUsers ? buildUserOp(node, operands)
+                                        : buildOp(node, *def, operands);
   state.addOperands(operands);
   addDeviceWishes(node, state, builder);
   Operation *op = builder.create(state);
@@ -81,6 +84,28 @@ OperationState NodeImporter::buildCall(const proto::NodeDef &node,
        model::dataTypesOf(callee.signature().output_arg()))
     state.addTypes(tensorType(type));
   state.addAttribute("f", convertFunction(node.op()));
+  return state;
+}
+
+OperationState NodeImporter::buildUserOp(const proto::NodeDef &given,
+                                         ValueRange operands) const {
+  const model::UserOp &op = *model::findUserOp(given.op());
+  proto::NodeDef node = op.complete(given);
+  for (auto [i, type, operand] :
+       llvm::enumerate(model::dataTypesOf(node, op.inputs), operands))
+    if (Type wanted = elementType(type);
+        wanted != getElementTypeOrSelf(operand))
+      throw Error(Code::InvalidArgument, "input " + std::to_string(i) +
+                                             " must be " +
+                                             tf::dtypeName(wanted) + ", not " +
+                                             tf::dtypeName(operand.getType()));
+  OperationState state(locationOf(given),
+                       op.isPure ? tf::UserOp::getOperationName()
+                                 : tf::StatefulUserOp::getOperationName());
+  for (proto::DataType type : model::dataTypesOf(node, op.outputs))
+    state.addTypes(tensorType(type));
+  state.addAttribute("user_op", builder.getStringAttr(node.op()));
+  state.addAttribute("node", builder.getStringAttr(model::printUserNode(node)));
   return state;
 }
 
@@ -162,6 +187,9 @@ Attribute NodeImporter::convert(const proto::NodeDef &node,
         value->list().shape(), [&](const proto::TensorShapeProto &shape) {
           return convertShape(shape);
         }));
+  case tf::AttrDef::BoolList:
+  case tf::AttrDef::TensorList:
+    llvm_unreachable("a user's op keeps its attributes as text");
   case tf::AttrDef::FunctionList:
     break;
   }

@@ -29,6 +29,8 @@ public:
 private:
   mlir::OperationState buildCall(const proto::NodeDef &node,
                                  const proto::FunctionDef &callee) const;
+  mlir::OperationState buildUserOp(const proto::NodeDef &node,
+                                   mlir::ValueRange operands) const;
   mlir::OperationState buildOp(const proto::NodeDef &node, const tf::OpDef &def,
                                mlir::ValueRange operands) const;
   mlir::Type resultType(proto::DataType type, const tf::ArgDef &output,

@@ -90,9 +90,6 @@ std::shared_ptr<runtime::Gpu> openGpu(const Manifest &manifest,
   return gpu;
 }
 
-/// Where the runtime was when it was loaded, as its path may be relative.
-const fs::path kOwnFolder = ownFolder();
-
 /// It and what it needs stand beside this library, and are never unloaded.
 const PrivateLibrary &loadHostLibrary(const std::string &name) {
   static std::mutex mutex;

@@ -112,11 +112,12 @@ void *PrivateLibrary::addressOf(const char *symbol) const {
               path + ": it has no symbol " + symbol + "; copy it again");
 }
 
-fs::path ownFolder() {
+// It is found when the library is loaded, as that path may be relative.
+const fs::path kOwnFolder = [] {
   Dl_info own{};
   dladdr(reinterpret_cast<void *>(&sectionsOf), &own);
   return fs::weakly_canonical(own.dli_fname).parent_path();
-}
+}();
 
 std::vector<std::string> withDependencies(const fs::path &folder,
                                           const std::string &name) {

@@ -28,7 +28,7 @@ private:
 };
 
 /// The folder of the library, or the program, that holds this code.
-std::filesystem::path ownFolder();
+extern const std::filesystem::path kOwnFolder;
 
 /// The names of tfkiln's libraries that one in `folder` needs, directly or not,
 /// and then its own. Each comes after those that it needs.

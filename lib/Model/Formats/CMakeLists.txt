@@ -13,7 +13,7 @@ find_library(KILN_LIBZIP zip REQUIRED)
 find_library(KILN_LEVELDB leveldb REQUIRED)
 
 set(generated)
-foreach(name graph meta_graph bundle objects saved_objects example summary)
+foreach(name graph meta_graph bundle objects saved_objects example summary config)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/proto/${name})
   add_custom_command(OUTPUT ${stem}.pb.h ${stem}.pb.cc
     COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} -I ${Protobuf_INCLUDE_DIR}

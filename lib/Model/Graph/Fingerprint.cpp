@@ -1,6 +1,7 @@
 #include "lib/Model/Graph/Fingerprint.h"
 
 #include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/Graph/UserOp.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
@@ -27,11 +28,14 @@ public:
                  port.index);
   }
 
-  Fingerprint finish() { return {digest.finish(), std::move(weights)}; }
+  Fingerprint finish() {
+    return {digest.finish(), std::move(weights), hasUserOps};
+  }
 
 private:
   void add(const proto::NodeDef &node) {
     digest.add(node.name(), node.op(), node.device(), node.input());
+    hasUserOps |= findUserOp(node.op()) != nullptr;
     // A map of protobuf's has another order in each process.
     llvm::SmallVector<std::pair<llvm::StringRef, const proto::AttrValue *>>
         attrs;
@@ -75,6 +79,7 @@ private:
   Digest digest;
   const std::shared_ptr<const void> &owner;
   std::vector<Tensor> weights;
+  bool hasUserOps = false;
   std::string bytes;
 };
 

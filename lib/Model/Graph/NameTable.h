@@ -15,6 +15,7 @@ std::string asNodeName(std::string label);
 class NameTable {
 public:
   bool contains(llvm::StringRef name) const { return names.contains(name); }
+  bool isScope(llvm::StringRef name) const { return scopes.contains(name); }
   void insert(llvm::StringRef name);
 
   /// `wanted` or, if a node has that name, `wanted` with a suffix such as "_1".

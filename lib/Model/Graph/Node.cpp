@@ -56,11 +56,8 @@ proto::DataType dataTypeNamed(StringRef name) {
     return proto::DT_RESOURCE;
   if (name == "variant")
     return proto::DT_VARIANT;
-  for (int number = 1; number <= proto::DT_UINT64; ++number)
-    if (std::optional<DType> dtype = dtypeFromNumber(number);
-        dtype && name == StringRef(nameOf(*dtype)))
-      return static_cast<proto::DataType>(number);
-  return proto::DT_INVALID;
+  std::optional<DType> dtype = dtypeNamed(name);
+  return dtype ? static_cast<proto::DataType>(*dtype) : proto::DT_INVALID;
 }
 
 AttrValue::ValueCase storageOf(tf::AttrDef::Kind kind) {

@@ -1,6 +1,7 @@
 #include "lib/Model/Graph/NodeCheck.h"
 
 #include "lib/Model/Formats/TensorProto.h"
+#include "lib/Model/Graph/UserOp.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -96,6 +97,8 @@ void checkNode(const proto::NodeDef &node,
   if (library.find(node.op()))
     return;
   const tf::OpDef &def = *tf::findOpDef(node.op());
+  if (const UserOp *op = findUserOp(node.op()))
+    op->complete(node);
   for (const tf::AttrDef &attr : def.attrs)
     checkAttribute(node, attr, library);
   checkTypes("input", node, def.inputs, inputs);

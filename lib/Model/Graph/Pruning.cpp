@@ -25,17 +25,6 @@ bool hasEffects(const proto::NodeDef &node, const Graph &graph) {
   return function.signature().is_stateful() && function.control_ret().empty();
 }
 
-/// The nodes that run whenever a function is called, in the file's order.
-SmallVector<Port> effectsOf(const Graph &graph) {
-  std::set<Port> effects;
-  for (const auto &entry : graph.function()->control_ret())
-    effects.insert(graph.get("^" + entry.second));
-  for (int number = 0; number < graph.size(); ++number)
-    if (hasEffects(graph.node(number), graph))
-      effects.insert({number, Port::kControl});
-  return to_vector_of<Port>(effects);
-}
-
 SmallVector<Port> resultsOf(const Graph &graph) {
   const proto::FunctionDef &function = *graph.function();
   SmallVector<Port> results;
@@ -57,6 +46,16 @@ void refuseCycle(const Body &body) {
 }
 
 } // namespace
+
+SmallVector<Port> effectsOf(const Graph &graph) {
+  std::set<Port> effects;
+  for (const auto &entry : graph.function()->control_ret())
+    effects.insert(graph.get("^" + entry.second));
+  for (int number = 0; number < graph.size(); ++number)
+    if (hasEffects(graph.node(number), graph))
+      effects.insert({number, Port::kControl});
+  return to_vector_of<Port>(effects);
+}
 
 void Body::within(function_ref<void()> action) const {
   try {

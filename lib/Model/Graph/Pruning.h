@@ -10,6 +10,9 @@
 
 namespace kiln::model {
 
+/// The nodes that run whenever a function is called, in the file's order.
+llvm::SmallVector<Port> effectsOf(const Graph &graph);
+
 /// The needed part of a graph or function.
 struct Body {
   /// Calls `action`, and names the function in any error that it throws.

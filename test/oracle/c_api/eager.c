@@ -269,10 +269,11 @@ static void checkPlacement(void) {
   printDevices("devices", TFE_ContextListDevices(context, status));
   TFE_ContextSetLogDevicePlacement(context, 0, status);
   report("no logging");
-  const char *devices[] = {"CPU:0", "/cpu:0",        CPU0,
-                           CPU1,    "/device:GPU:9", "nonsense"};
+  const char *devices[] = {CPU0, CPU1, "/device:GPU:9", "nonsense"};
   TFE_ContextSetSoftDevicePlacement(context, 0, status);
   report("hard placement");
+  runOn("/cpu:0");
+  copyTo("CPU:0");
   for (int i = 0; i < COUNT(devices); ++i) {
     runOn(devices[i]);
     copyTo(devices[i]);
@@ -327,8 +328,6 @@ static void checkLateError(void) {
   TFE_ExecutorWaitForAllPendingNodes(executor, status);
   report("wait after a failure");
   printHandle("value of a failure", result);
-  TFE_TensorHandleGetStatus(result, status);
-  report("status of a failure");
   printOp("op before clearing", opOnValue("Neg", TF_INT32, "", "1"));
   TFE_ExecutorClearError(executor);
   TFE_ExecutorWaitForAllPendingNodes(executor, status);

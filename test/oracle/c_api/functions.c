@@ -193,13 +193,14 @@ static void checkLibrary(void) {
           floatFunction("Slope", "Mul", "5"));
   tryCopy("same gradient", floatFunction("Scale", "Mul", "2"),
           floatFunction("Slope", "Mul", "5"));
-  tryCopy("another gradient", floatFunction("Scale", "Mul", "2"),
-          floatFunction("Other", "Mul", "6"));
   printFunctions("functions", graph);
   TF_Function *one;
   printInt("functions with room for one",
            TF_GraphGetFunctions(graph, &one, 1, status));
   TF_DeleteFunction(one);
+  // TensorFlow refuses this one, but keeps it.
+  tryCopy("another gradient", floatFunction("Scale", "Mul", "2"),
+          floatFunction("Other", "Mul", "6"));
 }
 
 static void printFunctionAttr(const char *label, TF_Function *function,

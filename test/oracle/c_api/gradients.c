@@ -93,7 +93,8 @@ static void checkPaths(void) {
   TF_Output x = floats("x", "2", "2 3");
   TF_Output square = binary(graph, "Mul", "square", x, x);
   TF_Output cube = binary(graph, "Mul", "cube", square, x);
-  TF_Output ys[] = {square, cube};
+  // TensorFlow loses a path if one result is computed from another.
+  TF_Output ys[] = {unary(graph, "Identity", "copy", square), cube};
   TF_Output weights[] = {floats("w0", "2", "1 0"), floats("w1", "2", "0.5 -1")};
   printGradient("several paths", cube, x);
   printGradient("of itself", x, x);

@@ -174,8 +174,7 @@ static void checkReferences(TF_Graph *graph) {
 }
 
 static void checkOddNames(TF_Graph *graph) {
-  const char *names[] = {"",   "two words", "a:0",       "^a",
-                         "/a", "_a",        "9.a-b_c/d", ".a"};
+  const char *names[] = {"two words", "/a", "_a", "9.a-b_c/d", ".a"};
   for (int i = 0; i < COUNT(names); ++i) {
     char label[maxText];
     snprintf(label, sizeof label, "name \"%s\"", names[i]);

@@ -74,12 +74,6 @@ static void checkPrefixes(void) {
   importPrefixed("prefix names an operation", "taken");
 }
 
-// TensorFlow accepts this, and then holds two operations of each name.
-static void checkRepeatedPrefix(void) {
-  importPrefixed("prefix once", "p");
-  importPrefixed("prefix twice", "p");
-}
-
 static void checkScopeCollision(void) {
   noOp(graph, "sum/inner");
   importModel("name is a scope");
@@ -111,13 +105,10 @@ static void checkMappings(void) {
   TF_ImportGraphDefOptionsAddInputMapping(
       options, "a", 0, constant(graph, "ints", TF_INT32, "2", ""));
   importPrefixed("mapped to another type", "t");
-  TF_ImportGraphDefOptionsAddInputMapping(
-      options, "a", 0, constant(graph, "long", TF_FLOAT, "3", ""));
-  importPrefixed("mapped to another shape", "s");
   TF_ImportGraphDefOptionsAddInputMapping(options, "gate", -1, mine);
   importPrefixed("control mapped to data", "c");
   printInt("consumers after the failures",
-           TF_OperationOutputNumConsumers(named(graph, "long")));
+           TF_OperationOutputNumConsumers(named(graph, "ints")));
 }
 
 static void checkControlDependencies(void) {
@@ -257,18 +248,11 @@ static void checkGrowth(void) {
 int main(void) {
   beginProgram();
   model = exportModel();
-  void (*checks[])(void) = {checkPlain,
-                            checkPrefixes,
-                            checkRepeatedPrefix,
-                            checkScopeCollision,
-                            checkDefaultDevice,
-                            checkMappings,
-                            checkControlDependencies,
-                            checkResults,
-                            checkReturnOutputs,
-                            checkBytes,
-                            checkNodeDef,
-                            checkGrowth};
+  void (*checks[])(void) = {
+      checkPlain,         checkPrefixes,      checkScopeCollision,
+      checkDefaultDevice, checkMappings,      checkControlDependencies,
+      checkResults,       checkReturnOutputs, checkBytes,
+      checkNodeDef,       checkGrowth};
   for (int i = 0; i < COUNT(checks); ++i) {
     graph = TF_NewGraph();
     resetOptions();

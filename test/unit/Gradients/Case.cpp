@@ -19,13 +19,6 @@ std::vector<std::string> split(const std::string &text, char separator) {
   return parts;
 }
 
-std::optional<DType> dtypeNamed(std::string_view name) {
-  for (int number = 0; number <= static_cast<int>(DType::UInt64); ++number)
-    if (auto dtype = dtypeFromNumber(number); dtype && nameOf(*dtype) == name)
-      return dtype;
-  return std::nullopt;
-}
-
 Shape parseIntegers(const std::string &text) {
   Tensor tensor = convertInput(parseTensor(text), DType::Int64);
   return {tensor.values<int64_t>().begin(), tensor.values<int64_t>().end()};

@@ -1,6 +1,6 @@
 add_executable(kiln-graph-tests
   GraphTest.cpp ImportTest.cpp LifecycleTest.cpp OpsTest.cpp SaverTest.cpp
-  ShapesTest.cpp)
+  ShapesTest.cpp UserOpsTest.cpp)
 # Assertions expand to a lot of code, which is slow to optimise.
 target_compile_options(kiln-graph-tests PRIVATE -O0)
 target_link_libraries(kiln-graph-tests PRIVATE KilnApi GTest::gtest_main)
