@@ -22,10 +22,9 @@ def DecodeCSVOp : TF_Op<"DecodeCSV", "The columns of CSV records",
 
 def SerializeTensorOp : TF_Op<"SerializeTensor", "A serialised `TensorProto`",
   (ins AnyT:$tensor), (outs StringTensor:$serialized)>;
-def ParseTensorOp : TF_Op<"ParseTensor",
-  "The tensor in a `TensorProto`, whose rank the graph must show",
+def ParseTensorOp : TF_Op<"ParseTensor", "The tensor in a `TensorProto`",
   (ins StringTensor:$serialized), (outs Of<"out_type">:$output)> {
-  let limits = "Feeds `EnsureShape` or only `Reshape`, or follows `SerializeTensor`";
+  let limits = "Rank 8, unless `EnsureShape` or only `Reshape` follows";
 }
 
 class TF_ParseExample<string name, string brief, dag inputs, string sparseCount,

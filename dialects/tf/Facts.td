@@ -36,8 +36,8 @@ class PlainForm<string op> { string plainForm = op; }
 // The op that does the same with a resource in place of a reference.
 class ResourceForm<string op> { string resourceForm = op; }
 
-// TensorFlow's attributes that change nothing here, and so are not in the IR. They
-// are in the list of ops that the C API gives.
+// For the list of ops that the C API gives: TensorFlow's attributes that change nothing
+// here, and so are not in the IR, and those whose default is a quantised type.
 class Ignores<list<string> specs> { list<string> ignored = specs; }
 
 // An op that writes the reference variable in its first input.

@@ -84,13 +84,14 @@ def QuantizedMatMulOp : TF_Op<"QuantizedMatMul", "`MatMul` of quantised bytes",
   (ins Bytes<"T1">:$a, Bytes<"T2">:$b, FloatTensor:$min_a, FloatTensor:$max_a,
        FloatTensor:$min_b, FloatTensor:$max_b, Flag<>:$transpose_a, Flag<>:$transpose_b),
   (outs Sums<"Toutput", "int32">:$out, FloatTensor:$min_out, FloatTensor:$max_out)>,
-  Ignores<["Tactivation: type = DT_QUINT8"]>;
+  Ignores<["Toutput: type = DT_QINT32", "Tactivation: type = DT_QUINT8"]>;
 def QuantizedConv2DOp : TF_Op<"QuantizedConv2D", "`Conv2D` of quantised bytes",
   (ins Bytes<"Tinput">:$input, Bytes<"Tfilter">:$filter, FloatTensor:$min_input,
        FloatTensor:$max_input, FloatTensor:$min_filter, FloatTensor:$max_filter,
        IntList:$strides, OneOf<["SAME", "VALID"]>:$padding,
        IntListOr<"{1, 1, 1, 1}">:$dilations),
-  (outs Sums<"out_type", "int32">:$output, FloatTensor:$min_output, FloatTensor:$max_output)>;
+  (outs Sums<"out_type", "int32">:$output, FloatTensor:$min_output, FloatTensor:$max_output)>,
+  Ignores<["out_type: type = DT_QINT32"]>;
 def QuantizedBiasAddOp : TF_Op<"QuantizedBiasAdd", "`BiasAdd` of quantised bytes",
   (ins Bytes<"T1">:$input, Bytes<"T2">:$bias, FloatTensor:$min_input, FloatTensor:$max_input,
        FloatTensor:$min_bias, FloatTensor:$max_bias),
@@ -100,7 +101,8 @@ foreach of = ["Relu", "Relu6"] in
   def Quantized#of#Op : TF_Op<"Quantized" # of, "`" # of # "` of quantised integers",
     (ins Of<"Tinput", Ints>:$features, FloatTensor:$min_features, FloatTensor:$max_features),
     (outs Of<"out_type", Ints, "uint8">:$activations, FloatTensor:$min_activations,
-          FloatTensor:$max_activations)>;
+          FloatTensor:$max_activations)>,
+    Ignores<["out_type: type = DT_QUINT8"]>;
 
 foreach of = ["AvgPool", "MaxPool"] in
   def Quantized#of#Op : TF_Op<"Quantized" # of, "`" # of # "` of quantised bytes",

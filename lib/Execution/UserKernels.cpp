@@ -1,26 +1,12 @@
 #include "lib/Execution/UserKernels.h"
 
+#include "lib/Execution/HostCalls/AnyRank.h"
 #include "lib/Execution/HostCalls/Arguments.h"
 #include "lib/Model/Formats/FileError.h"
 
 namespace kiln::execution {
-namespace {
 
 using Kernel = model::UserOp::Kernel;
-
-void addInAnyRank(const Tensor &result, std::vector<Tensor> &results) {
-  if (result.rank() > model::kMaxAnyRank)
-    host::failWith(Code::Unimplemented, "a result has rank ", result.rank(),
-                   "; above ", model::kMaxAnyRank,
-                   ", the op's shape function must tell the rank");
-  for (size_t rank = 0; rank <= model::kMaxAnyRank; ++rank)
-    results.push_back(rank == result.rank()
-                          ? result
-                          : Tensor(result.dtype(), Shape(rank, 0)));
-  results.push_back(host::scalarOf<int64_t>(result.rank()));
-}
-
-} // namespace
 
 runtime::HostCallSite bindUserKernel(const runtime::HostSite &site,
                                      runtime::ResourceManager &resources) {
@@ -49,20 +35,14 @@ runtime::HostCallSite bindUserKernel(const runtime::HostSite &site,
                       make);
 
   return {[kernel, count = model::dataTypesOf(node, op.outputs).size(),
-           anyRank = llvm::to_vector(settings.list<int64_t>("any_rank"))](
-              std::span<const Tensor> inputs, const runtime::RunContext &) {
+           anyRank = host::AnyRank(settings)](std::span<const Tensor> inputs,
+                                              const runtime::RunContext &) {
             std::vector<Tensor> given =
                 model::callUser([&] { return (*kernel)(inputs); });
             if (given.size() != count)
               host::failWith(Code::Internal, "its kernel gives ", given.size(),
                              " tensors for ", count, " outputs");
-            std::vector<Tensor> results;
-            for (auto [i, result] : llvm::enumerate(given))
-              if (llvm::is_contained(anyRank, i))
-                addInAnyRank(result, results);
-              else
-                results.push_back(std::move(result));
-            return results;
+            return anyRank.spread(std::move(given));
           },
           site.node};
 }

@@ -59,6 +59,12 @@ def test_reshape(draw, check):
 
 
 @pytest.mark.draws(1 / 3)
+@pytest.mark.parametrize("shape", [[0, -1], [4, 0, -1], [-1, 0], [-1, 6]], ids=str)
+def test_reshape_an_empty_batch(draw, check, shape):
+    check.op("Reshape", tensor=draw.tensor(shape=[0, 4, 3]), shape=np.array(shape, np.int32))
+
+
+@pytest.mark.draws(1 / 3)
 def test_reshape_to_another_size(draw, check):
     x = draw.tensor(shape=[3, 5])
     check.op("Reshape", invalid=True, tensor=x, shape=draw.choice([[4, 4], [2, -1]]))

@@ -1,4 +1,4 @@
-"""Builds the programs of c_api/ against TensorFlow's C library and ours, and compares their output."""
+"""Builds the programs of c_api/ against TensorFlow's library and ours, and compares them."""
 
 import difflib
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import tensorflow as tf
-from tensorflow.core.framework import op_def_pb2, types_pb2
+from tensorflow.core.framework import op_def_pb2
 from tensorflow.python.framework import op_def_registry
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -110,21 +110,16 @@ def test_exports_what_the_headers_declare_and_the_programs_call(toolchains, buil
 
 
 def outline(op, model):
-    """Here a quantised type is the integer that holds it, and more dtypes and counts have defaults."""
+    """Here a dtype or a count may have a default that it lacks in `model`."""
     args = [*model.input_arg, *model.output_arg]
     decided = {name for a in args for name in (a.type_attr, a.number_attr, a.type_list_attr)}
     decided -= {attr.name for attr in model.attr if attr.HasField("default_value")}
 
-    def plain(number):
-        return types_pb2.DataType.Name(number).replace("DT_Q", "DT_")
-
     def default(attr):
-        if attr.name in decided:
-            return None
-        return plain(attr.default_value.type) if attr.type == "type" else str(attr.default_value)
+        return None if attr.name in decided else str(attr.default_value)
 
     def describe(side):
-        return [(a.name, plain(a.type), a.type_attr, a.number_attr, a.type_list_attr) for a in side]
+        return [(a.name, a.type, a.type_attr, a.number_attr, a.type_list_attr) for a in side]
 
     attrs = {attr.name: (attr.type, default(attr)) for attr in op.attr}
     return describe(op.input_arg), describe(op.output_arg), attrs
@@ -143,3 +138,12 @@ def test_lists_ops_as_tensorflow_declares_them(toolchains, tmp_path):
         if mine != real
     ]
     assert not faults, "\n".join(faults)
+
+
+def test_knows_which_of_tensorflows_ops_it_lacks():
+    text = (ROOT / "lib/Api/C/Lacking.cpp").read_text()
+    lacking = set(re.search(r'R"\((.*)\)"', text, re.DOTALL)[1].split())
+    built_in = set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/ops.md").read_text(), re.MULTILINE))
+    out_of_scope = re.compile("PyFunc|Dataset|Iterator|TPU|^Infeed|^Outfeed|^CrossReplicaSum$")
+    theirs = {name for name in dir(tf.raw_ops) if name[0].isupper()}
+    assert lacking == {name for name in theirs - built_in if not out_of_scope.search(name)}

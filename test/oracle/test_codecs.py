@@ -59,10 +59,10 @@ def test_tensor_protos(draw, check):
     serialized, dtype = tf.io.serialize_tensor(x).numpy(), tf.constant(x).dtype
 
     def parse(message):
-        first, second = (
-            raw_op("ParseTensor")(serialized=message, out_type=dtype) for _ in range(2)
+        first, second, third = (
+            raw_op("ParseTensor")(serialized=message, out_type=dtype) for _ in range(3)
         )
-        return tf.ensure_shape(first, [None] * x.ndim), tf.reshape(second, [-1])
+        return tf.ensure_shape(first, [None] * x.ndim), tf.reshape(second, [-1]), third
 
     check.graph(parse, exactly(serialized))
 

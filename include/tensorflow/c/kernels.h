@@ -12,8 +12,8 @@ typedef struct TF_KernelBuilder TF_KernelBuilder;
 typedef struct TF_OpKernelConstruction TF_OpKernelConstruction;
 typedef struct TF_OpKernelContext TF_OpKernelContext;
 
-/// A plug-in may define this. It is called if the plug-in's constructors
-/// register no op.
+/// A plug-in may define this. It is called unless the plug-in's constructors
+/// register a kernel.
 void TF_InitKernel(void);
 
 /// `create` makes the state that the other two get; it and `destroy` may be

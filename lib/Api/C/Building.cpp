@@ -83,7 +83,7 @@ TF_Operation *c::finish(TF_OperationDescription description) {
   model::atNode(node, [&] {
     const proto::OpDef *schema = graph.findSchema(node.op());
     if (!schema)
-      refuse(unknownOp(node.op()).what());
+      throw unknownOp(node.op(), Code::InvalidArgument);
     if (schema->has_deprecation() &&
         schema->deprecation().version() <= graph.state.versions().producer())
       throw Error(Code::Unimplemented, "its op has been retired: " +
@@ -94,8 +94,7 @@ TF_Operation *c::finish(TF_OperationDescription description) {
       types.append(each);
     if (schema == findSchema(node.op()))
       graph::setImpliedAttributes(node, *tf::findOpDef(node.op()), inputs);
-    if (const tf::OpDef *def = tf::findOpDef(node.op()); def && def->isUsers)
-      addDefaults(schema, node);
+    addTypeDefaults(*schema, node);
     checkValues(*schema, node);
     for (const TF_Operation *predecessor : description.predecessors)
       node.add_input("^" + graph.own(predecessor).node.name());

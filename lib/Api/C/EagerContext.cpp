@@ -14,7 +14,9 @@ struct TFE_ContextOptions {
 };
 
 struct TFE_Executor {
-  std::shared_ptr<TFE_Context> context;
+  bool isAsync;
+  /// The one whose queue it stands for.
+  std::weak_ptr<TFE_Context> context;
 };
 
 namespace {
@@ -44,14 +46,13 @@ DevicePlacementPolicy c::fromC(TFE_ContextDevicePlacementPolicy policy) {
 }
 
 TFE_Context::TFE_Context(const TFE_ContextOptions &options)
-    : isAsync(options.isAsync), defaultPolicy(options.policy),
-      session(openSession(options)),
+    : defaults{options.policy, options.isAsync}, session(openSession(options)),
       devices(session.devices(), options.config) {}
 
-TFE_ContextDevicePlacementPolicy TFE_Context::policy() const {
+TFE_Context::Habits TFE_Context::ofThisThread() const {
   std::lock_guard lock(mutex);
-  auto found = policies.find(std::this_thread::get_id());
-  return found == policies.end() ? defaultPolicy : found->second;
+  auto found = byThread.find(std::this_thread::get_id());
+  return found == byThread.end() ? defaults : found->second;
 }
 
 TFE_ContextOptions *TFE_NewContextOptions() { return new TFE_ContextOptions; }
@@ -103,12 +104,12 @@ void TFE_ContextClearCaches(TFE_Context *context) {
 void TFE_ContextSetThreadLocalDevicePlacementPolicy(
     TFE_Context *context, TFE_ContextDevicePlacementPolicy policy) {
   std::lock_guard lock(context->mutex);
-  context->policies[std::this_thread::get_id()] = policy;
+  context->editThisThread().policy = policy;
 }
 
 TFE_ContextDevicePlacementPolicy
 TFE_ContextGetDevicePlacementPolicy(TFE_Context *context) {
-  return context->policy();
+  return context->ofThisThread().policy;
 }
 
 void TFE_ContextSetSoftDevicePlacement(TFE_Context *context,
@@ -152,20 +153,38 @@ void TFE_ContextAsyncWait(TFE_Context *context, TF_Status *status) {
   guard(nullptr, [&] { context->session.clearError(); });
 }
 
+TFE_Executor *TFE_NewExecutor(bool isAsync, bool, int) {
+  return new TFE_Executor{isAsync};
+}
+
 TFE_Executor *TFE_ContextGetExecutorForThread(TFE_Context *context) {
-  return new TFE_Executor{context->shared_from_this()};
+  return new TFE_Executor{context->ofThisThread().isAsync,
+                          context->weak_from_this()};
+}
+
+void TFE_ContextSetExecutorForThread(TFE_Context *context,
+                                     TFE_Executor *executor) {
+  std::lock_guard lock(context->mutex);
+  context->editThisThread().isAsync = executor->isAsync;
+  executor->context = context->weak_from_this();
 }
 
 void TFE_DeleteExecutor(TFE_Executor *executor) { delete executor; }
-bool TFE_ExecutorIsAsync(TFE_Executor *executor) {
-  return executor->context->isAsync;
-}
+bool TFE_ExecutorIsAsync(TFE_Executor *executor) { return executor->isAsync; }
 
 void TFE_ExecutorWaitForAllPendingNodes(TFE_Executor *executor,
                                         TF_Status *status) {
-  guard(status, [&] { executor->context->session.wait(); });
+  guard(status, [&] {
+    if (std::shared_ptr<TFE_Context> context = executor->context.lock())
+      context->session.wait();
+  });
 }
 
 void TFE_ExecutorClearError(TFE_Executor *executor) {
-  guard(nullptr, [&] { executor->context->session.clearError(); });
+  guard(nullptr, [&] {
+    if (std::shared_ptr<TFE_Context> context = executor->context.lock())
+      context->session.clearError();
+  });
 }
+
+bool TFE_IsCustomDevice(TFE_Context *, const char *) { return false; }

@@ -10,16 +10,25 @@
 struct TFE_Context : std::enable_shared_from_this<TFE_Context> {
   explicit TFE_Context(const TFE_ContextOptions &options);
 
-  /// That of this thread.
-  TFE_ContextDevicePlacementPolicy policy() const;
+  /// What each thread may choose for itself.
+  struct Habits {
+    TFE_ContextDevicePlacementPolicy policy;
+    bool isAsync;
+  };
 
-  const bool isAsync;
-  const TFE_ContextDevicePlacementPolicy defaultPolicy;
+  Habits ofThisThread() const;
+  /// Needs the mutex.
+  Habits &editThisThread() {
+    return byThread.try_emplace(std::this_thread::get_id(), defaults)
+        .first->second;
+  }
+
+  const Habits defaults;
   kiln::EagerSession session;
   const TF_DeviceList devices;
   kiln::c::EagerFunctions functions{session};
   mutable std::mutex mutex;
-  std::map<std::thread::id, TFE_ContextDevicePlacementPolicy> policies;
+  std::map<std::thread::id, Habits> byThread;
   /// The caller's share, which `TFE_DeleteContext` gives up. Handles and ops
   /// have the others.
   std::shared_ptr<TFE_Context> callers;

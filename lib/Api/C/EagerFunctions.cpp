@@ -1,8 +1,9 @@
 #include "lib/Api/C/EagerFunctions.h"
 
 #include "lib/Api/C/Status.h"
+#include "lib/Api/Eager/Context.h"
 #include "lib/Api/Eager/Lift.h"
-#include "lib/Api/Eager/Node.h"
+
 #include "lib/Model/Formats/ModelWriter.h"
 
 #include <google/protobuf/util/message_differencer.h>
@@ -10,7 +11,7 @@
 namespace kiln::c {
 namespace {
 
-/// A trace takes tensors as arguments, and captures handles and lists.
+/// A trace takes tensors as arguments, and captures handles.
 bool isArgument(const Output &input) { return input.dtype().has_value(); }
 
 } // namespace
@@ -50,38 +51,36 @@ EagerFunctions::find(const std::string &name) const {
 }
 
 void EagerFunctions::dropCode() {
-  auto dropped = std::make_shared<Traces>(kKeptTraces);
   std::lock_guard lock(mutex);
-  traces.swap(dropped);
+  compiled.clear();
 }
 
-proto::FunctionDefLibrary
-EagerFunctions::calleesOf(const proto::NodeDef &first) const {
-  proto::FunctionDefLibrary library;
-  llvm::StringSet<> seen;
-  std::vector<const proto::NodeDef *> pending{&first};
-  auto add = [&](const std::string &name) {
-    if (auto function = seen.insert(name).second ? find(name) : nullptr)
-      llvm::append_range(pending,
-                         llvm::make_pointer_range(
-                             (*library.add_function() = *function).node_def()));
-  };
-  while (!pending.empty()) {
-    const proto::NodeDef &node = *pending.back();
-    pending.pop_back();
-    add(node.op());
-    for (const auto &[name, value] : node.attr()) {
-      add(value.func().name());
-      for (const proto::NameAttrList &function : value.list().func())
-        add(function.name());
-    }
-  }
-  return library;
+void EagerFunctions::forget(const Output &handle) {
+  eager::Gate::Pass pass(eager::nodeOf(handle)->context->gate);
+  const eager::Resource &resource = *eager::resourceOf(handle);
+  // A variable that has a name stays anyway, and its next handle can use the
+  // code.
+  if (resource.variable && !resource.isAnonymous)
+    return;
+  std::lock_guard lock(mutex);
+  std::erase_if(compiled, [&](const auto &entry) {
+    return llvm::is_contained(entry.second.resources, resource.identity());
+  });
 }
 
 ConcreteFunction EagerFunctions::trace(const proto::NodeDef &node,
                                        const Outputs &inputs) const {
-  proto::FunctionDefLibrary functions = calleesOf(node);
+  proto::FunctionDefLibrary functions;
+  llvm::StringSet<> seen;
+  std::unique_lock lock(mutex);
+  model::copyCallees(
+      node,
+      [&](const std::string &name) {
+        auto found = entries.find(name);
+        return found == entries.end() ? nullptr : found->second.function.get();
+      },
+      seen, functions);
+  lock.unlock();
   model::Library library(functions);
   std::vector<TensorSpec> specs;
   for (const Output &input : llvm::make_filter_range(inputs, isArgument))
@@ -102,25 +101,29 @@ Outputs EagerFunctions::call(const proto::NodeDef &node,
   eager::Key key;
   key.addText(formats::encodeProto(node, formats::Encoding::Binary));
   Outputs arguments;
+  std::vector<const void *> resources;
   for (const Output &input : inputs) {
+    if (dataTypeOf(input) == proto::DT_VARIANT)
+      throw Error(Code::Unimplemented,
+                  "an eager call of a function cannot take a variant");
     key.add(dataTypeOf(input));
-    if (isArgument(input)) {
+    if (isArgument(input))
       key.add(arguments.emplace_back(input).shape().sizes()->size());
-    } else {
-      eager::TensorId id = eager::idOf(input);
-      key.add(id.first);
-      key.add(id.second);
-    }
+    else
+      key.add(resources.emplace_back(eager::idOf(input).first));
   }
   std::unique_lock lock(mutex);
-  std::shared_ptr<Traces> current = traces;
+  auto found = compiled.find(std::string_view(key.text()));
+  std::optional<ConcreteFunction> function =
+      found == compiled.end() ? std::nullopt
+                              : std::optional(found->second.function);
   lock.unlock();
-  return current
-      ->get(key,
-            [&] {
-              return std::make_shared<ConcreteFunction>(trace(node, inputs));
-            })
-      ->call(arguments);
+  if (!function) {
+    function = trace(node, inputs);
+    std::lock_guard again(mutex);
+    compiled.emplace(key.text(), Compiled{*function, std::move(resources)});
+  }
+  return function->call(arguments);
 }
 
 } // namespace kiln::c

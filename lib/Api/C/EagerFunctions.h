@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kiln/Function.h"
-#include "lib/Api/Eager/Cache.h"
 #include "lib/Model/Formats/proto/graph.pb.h"
 
 namespace kiln::c {
@@ -20,24 +19,27 @@ public:
   /// Runs a node that calls functions, as one program.
   Outputs call(const proto::NodeDef &node, const Outputs &inputs);
   void dropCode();
+  /// Drops the code that would keep the resource of `handle` alive.
+  void forget(const Output &handle);
 
 private:
   struct Entry {
     std::shared_ptr<const proto::FunctionDef> function;
     int count = 0;
   };
-  using Traces = eager::Cache<ConcreteFunction>;
-  /// A trace keeps alive the variables that it was given.
-  static constexpr size_t kKeptTraces = 128;
+  struct Compiled {
+    ConcreteFunction function;
+    /// The identities of the resources that it has captured.
+    std::vector<const void *> resources;
+  };
 
-  proto::FunctionDefLibrary calleesOf(const proto::NodeDef &node) const;
   ConcreteFunction trace(const proto::NodeDef &node,
                          const Outputs &inputs) const;
 
   EagerSession &session;
   mutable std::mutex mutex;
   std::map<std::string, Entry> entries;
-  std::shared_ptr<Traces> traces = std::make_shared<Traces>(kKeptTraces);
+  std::map<std::string, Compiled, std::less<>> compiled;
 };
 
 } // namespace kiln::c

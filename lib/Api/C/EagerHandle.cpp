@@ -33,6 +33,11 @@ proto::DataType typeOf(const TF_Tensor *tensor) {
 TFE_TensorHandle::TFE_TensorHandle(const TF_Tensor *tensor)
     : type(typeOf(tensor)), value(fromC(tensor)) {}
 
+TFE_TensorHandle::~TFE_TensorHandle() {
+  if (context && type == proto::DT_RESOURCE)
+    guard(nullptr, [&] { context->functions.forget(std::get<Output>(value)); });
+}
+
 Output TFE_TensorHandle::in(const TFE_Context &user) const {
   if (context.get() == &user)
     return std::get<Output>(value);

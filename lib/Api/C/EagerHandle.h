@@ -13,6 +13,9 @@ struct TFE_TensorHandle : llvm::ThreadSafeRefCountedBase<TFE_TensorHandle> {
                    std::shared_ptr<TFE_Context> context,
                    const kiln::Output &result, int cpu)
       : type(type), context(std::move(context)), value(result), cpu(cpu) {}
+  TFE_TensorHandle(const TFE_TensorHandle &) = delete;
+  TFE_TensorHandle &operator=(const TFE_TensorHandle &) = delete;
+  ~TFE_TensorHandle();
 
   /// As an input of an op of `user`.
   kiln::Output in(const TFE_Context &user) const;

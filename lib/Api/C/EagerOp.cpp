@@ -48,7 +48,8 @@ void checkInputs(const TFE_Op &op) {
   for (const proto::OpDef::ArgDef &arg : op.schema->input_arg())
     for (const std::string *attr : {&arg.type_attr(), &arg.number_attr()})
       if (!attr->empty() && !findValue(op.schema, op.node, *attr))
-        refuse("input '" + arg.name() + "' is missing, or else the attribute '" + *attr + "' is");
+        refuse("input '" + arg.name() +
+               "' is missing, or else the attribute '" + *attr + "' is");
   model::DataTypes types = typesOf(*op.schema, op.node, op.schema->input_arg());
   if (types.size() != op.inputs.size())
     refuse("it takes " + std::to_string(types.size()) + " inputs, but has " +
@@ -200,12 +201,18 @@ void TFE_Execute(TFE_Op *op, TFE_TensorHandle **results, int *count,
     for (const Handle &input : op->inputs)
       inputs.push_back(input->in(*op->context));
     auto [cpu, real] = op->context->devices.resolve(op->node.device());
-    DevicePlacementPolicy chosen = fromC(op->context->policy());
+    TFE_Context::Habits habits = op->context->ofThisThread();
+    DevicePlacementPolicy chosen = fromC(habits.policy);
     cpu = chooseCpu(*op, cpu, chosen);
     DeviceScope device(real);
     llvm::SaveAndRestore policy(eager::thisThread().placementPolicy,
                                 std::optional(chosen));
     Outputs outputs = run(*op, inputs);
+    if (op->context->defaults.isAsync && !habits.isAsync) {
+      TF_Status outcome;
+      TFE_ContextAsyncWait(op->context.get(), &outcome);
+      outcome.check();
+    }
     if (!llvm::equal(types, outputs,
                      [](proto::DataType type, const Output &output) {
                        return formats::findDType(type) == output.dtype();

@@ -1,6 +1,7 @@
 #include "lib/Api/C/Graph.h"
 
 #include "lib/Api/C/Buffer.h"
+#include "tensorflow/c/c_api_experimental.h"
 
 using namespace kiln;
 using namespace kiln::c;
@@ -109,6 +110,15 @@ void TF_GraphToGraphDef(TF_Graph *graph, TF_Buffer *proto, TF_Status *status) {
     for (auto [node, op] : llvm::zip(*whole.mutable_node(), graph->ops))
       addDefaults(op.schema, node);
     fill(proto, whole);
+  });
+}
+
+const char *TF_GraphDebugString(TF_Graph *graph, size_t *length) {
+  *length = 0;
+  return guard(nullptr, [&] {
+    std::string text = graph->state.snapshot().DebugString();
+    *length = text.size();
+    return strdup(text.c_str());
   });
 }
 

@@ -75,8 +75,9 @@ struct TF_OperationDescription {
 
 namespace kiln::c {
 
-/// Needs the graph's mutex.
+/// These two need the graph's mutex.
 TF_Operation *finish(TF_OperationDescription description);
+void importGraph(TF_Graph &graph, proto::GraphDef imported);
 
 /// The nodes that `roots` need, in the graph's order. Only with
 /// `followsControl` do control inputs count.

@@ -1,7 +1,7 @@
 #include "lib/Api/C/Buffer.h"
 #include "lib/Api/C/Graph.h"
 #include "lib/Model/Graph/NodeCheck.h"
-#include "lib/Model/Graph/OutOfScope.h"
+#include "tensorflow/c/c_api_experimental.h"
 
 using namespace kiln;
 using namespace kiln::c;
@@ -35,9 +35,19 @@ public:
   Importer(TF_Graph &target, proto::GraphDef given,
            const TF_ImportGraphDefOptions &options)
       : target(target), options(options), imported(std::move(given)),
-        functions(graph::mergeLibraries(target.state.functions(),
-                                        imported.library())),
-        library(functions), nodes(imported, library) {}
+        library(imported.library()), nodes(imported, library) {
+    for (proto::NodeDef &node : *imported.mutable_node())
+      if (const proto::OpDef *schema = findSchema(node.op()))
+        addTypeDefaults(*schema, node);
+      else if (std::optional<proto::OpDef> signature =
+                   library.find(node.op())
+                       ? std::nullopt
+                       : target.state.signatureOf(node.op())) {
+        proto::FunctionDef &function = *present.add_function();
+        *function.mutable_signature() = std::move(*signature);
+        library.add(function);
+      }
+  }
 
   TF_ImportGraphDefResults run() {
     for (const proto::NodeDef &node : imported.node())
@@ -78,13 +88,13 @@ private:
     return prefix;
   }
 
-  /// An op that is out of scope is TensorFlow's, so it fails only the runs that
-  /// need it.
+  /// One of TensorFlow's ops that is lacking here fails only the runs that need
+  /// it.
   void check(const proto::NodeDef &node) const {
     const proto::FunctionDef *callee = library.find(node.op());
     const proto::OpDef *schema =
         callee ? &callee->signature() : findSchema(node.op());
-    if (!schema && !model::whyOutOfScope(node.op()))
+    if (!schema && !isLacking(node.op()))
       throw unknownOp(node.op());
     if (!schema)
       return;
@@ -169,8 +179,9 @@ private:
   TF_Graph &target;
   const TF_ImportGraphDefOptions &options;
   proto::GraphDef imported;
-  const proto::FunctionDefLibrary functions;
-  const model::Library library;
+  /// The signatures of the target's functions that are called.
+  proto::FunctionDefLibrary present;
+  model::Library library;
   const model::Graph nodes;
   TF_ImportGraphDefResults results;
 };
@@ -185,6 +196,11 @@ TF_ImportGraphDefResults importInto(TF_Graph *graph, const TF_Buffer *bytes,
 }
 
 } // namespace
+
+void c::importGraph(TF_Graph &graph, proto::GraphDef imported) {
+  TF_ImportGraphDefOptions defaults;
+  Importer(graph, std::move(imported), defaults).run();
+}
 
 TF_ImportGraphDefOptions *TF_NewImportGraphDefOptions() {
   return new TF_ImportGraphDefOptions;
@@ -250,6 +266,9 @@ int TF_ImportGraphDefOptionsNumReturnOperations(
     const TF_ImportGraphDefOptions *options) {
   return options->ops.size();
 }
+
+void TF_ImportGraphDefOptionsSetValidateColocationConstraints(
+    TF_ImportGraphDefOptions *, unsigned char) {}
 
 void TF_GraphImportGraphDef(TF_Graph *graph, const TF_Buffer *proto,
                             const TF_ImportGraphDefOptions *options,

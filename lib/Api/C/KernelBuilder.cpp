@@ -4,6 +4,7 @@
 
 #include "lib/Api/C/Attributes.h"
 #include "lib/Api/C/Buffer.h"
+#include "lib/Api/Ops/Plugins.h"
 
 using namespace kiln;
 using namespace kiln::c;
@@ -99,6 +100,7 @@ void TF_RegisterKernelBuilder(const char *, TF_KernelBuilder *builder,
       refuse("a kernel needs a function that computes");
     std::lock_guard lock(kernels().mutex);
     kernels().byOp.emplace(builder->op, *builder);
+    ops::noteKernel();
   });
   delete builder;
 }

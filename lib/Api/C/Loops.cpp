@@ -44,8 +44,7 @@ std::string outline(const TF_Graph &part, const std::string &name,
   std::erase_if(parts.ops, [&](const TF_Operation *op) {
     return op->number < inputs.size();
   });
-  functions =
-      graph::mergeLibraries(std::move(functions), part.state.functions());
+  functions.MergeFrom(part.state.functions());
   return (*functions.add_function() = toFunction(part, parts))
       .signature()
       .name();

@@ -230,3 +230,38 @@ void TF_GetSerializedResourceHandleProto(TF_OpKernelContext *, int, TF_Buffer *,
                                          TF_Status *status) {
   missing(status);
 }
+
+TF_CheckpointReader *TF_NewCheckpointReader(const char *, TF_Status *status) {
+  return missing(status);
+}
+
+void TF_DeleteCheckpointReader(TF_CheckpointReader *) {}
+
+int TF_CheckpointReaderSize(TF_CheckpointReader *) { return {}; }
+
+int TF_CheckpointReaderHasTensor(TF_CheckpointReader *, const char *) {
+  return {};
+}
+
+const char *TF_CheckpointReaderGetVariable(TF_CheckpointReader *, int) {
+  return {};
+}
+
+TF_DataType TF_CheckpointReaderGetVariableDataType(TF_CheckpointReader *,
+                                                   const char *) {
+  return {};
+}
+
+int TF_CheckpointReaderGetVariableNumDims(TF_CheckpointReader *, const char *) {
+  return {};
+}
+
+void TF_CheckpointReaderGetVariableShape(TF_CheckpointReader *, const char *,
+                                         int64_t *, int, TF_Status *status) {
+  missing(status);
+}
+
+TF_Tensor *TF_CheckpointReaderGetTensor(TF_CheckpointReader *, const char *,
+                                        TF_Status *status) {
+  return missing(status);
+}

@@ -75,14 +75,14 @@ proto::OpDef describe(const tf::OpDef &def) {
   proto::OpDef schema;
   schema.set_name(def.name.str());
   schema.set_is_stateful(!def.isPure || tf::is(def.name, tf::Fact::OwnState));
+  for (llvm::StringRef spec : def.ignored)
+    *schema.add_attr() = model::parseAttrSpec(spec);
   for (const tf::AttrDef &attr : def.attrs)
     describe(attr, schema);
   for (const tf::ArgDef &input : def.inputs)
     *schema.add_input_arg() = describe(input, schema);
   for (const tf::ArgDef &output : def.outputs)
     *schema.add_output_arg() = describe(output, schema);
-  for (llvm::StringRef spec : def.ignored)
-    *schema.add_attr() = model::parseAttrSpec(spec);
   markReferences(def, schema);
   return schema;
 }
@@ -105,8 +105,12 @@ const proto::OpDef *findSchema(llvm::StringRef op) {
               ->second;
 }
 
-Error unknownOp(const std::string &op) {
-  return {Code::NotFound,
+Error unknownOp(const std::string &op, Code code) {
+  if (isLacking(op))
+    return {Code::Unimplemented,
+            "unsupported op: " + op +
+                "; docs/ops.md lists those that there are"};
+  return {code,
           "there is no op or function named '" + op +
               "'; docs/ops.md lists the ops, and TF_LoadLibrary adds others"};
 }
@@ -132,6 +136,19 @@ void addDefaults(const proto::OpDef *schema, proto::NodeDef &node) {
     for (const AttrDef &attr : schema->attr())
       if (attr.has_default_value() && !node.attr().count(attr.name()))
         (*node.mutable_attr())[attr.name()] = attr.default_value();
+}
+
+void addTypeDefaults(const proto::OpDef &schema, proto::NodeDef &node) {
+  for (const proto::OpDef::ArgDef &arg :
+       llvm::concat<const proto::OpDef::ArgDef>(schema.input_arg(),
+                                                schema.output_arg()))
+    for (const std::string *name :
+         {&arg.type_attr(), &arg.number_attr(), &arg.type_list_attr()})
+      if (const proto::AttrValue *value =
+              name->empty() || node.attr().count(*name)
+                  ? nullptr
+                  : findValue(&schema, node, *name))
+        (*node.mutable_attr())[*name] = *value;
 }
 
 void checkValues(const proto::OpDef &schema, const proto::NodeDef &node) {

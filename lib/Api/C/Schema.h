@@ -12,8 +12,11 @@ using Args = google::protobuf::RepeatedPtrField<proto::OpDef::ArgDef>;
 /// Null unless the op is built in or registered. It lasts as long as the
 /// process.
 const proto::OpDef *findSchema(llvm::StringRef op);
-/// The error for an op that is neither.
-Error unknownOp(const std::string &op);
+/// Whether `op` is TensorFlow's, but is not built in here.
+bool isLacking(llvm::StringRef op);
+/// The error for an op that has no schema: Unimplemented if it is lacking, and
+/// otherwise `code`.
+Error unknownOp(const std::string &op, Code code = Code::NotFound);
 
 /// Null if there is none.
 const proto::OpDef::AttrDef *findDeclared(const proto::OpDef &schema,
@@ -24,6 +27,8 @@ const proto::AttrValue *findValue(const proto::OpDef *schema,
                                   const proto::NodeDef &node,
                                   const std::string &attr);
 void addDefaults(const proto::OpDef *schema, proto::NodeDef &node);
+/// Only those that decide the types of its tensors.
+void addTypeDefaults(const proto::OpDef &schema, proto::NodeDef &node);
 
 /// Throws InvalidArgument if `node` has a declared attribute with a wrong
 /// value.

@@ -118,10 +118,7 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *given,
     initialize(std::move(file), chosen, loading);
     if (metaGraph)
       fill(metaGraph, whole);
-    graph::GraftOptions grafting{{""}};
-    grafting.admitsUnknownOps = true;
-    graph->state.add(std::move(*whole.mutable_graph_def()), grafting);
-    graph->catchUp();
+    importGraph(*graph, std::move(*whole.mutable_graph_def()));
     return new TF_Session(*graph, options, given);
   });
 }

@@ -41,6 +41,8 @@ public:
   std::shared_ptr<runtime::Variable> variable;
   DType dtype = DType::Float32;
   bool isTrainable = false;
+  /// Whether it is dropped with this object.
+  bool isAnonymous;
 
 private:
   runtime::Variable &asVariable(DType wanted) const;
@@ -48,7 +50,6 @@ private:
 
   std::shared_ptr<runtime::ResourceManager> manager;
   std::string name;
-  bool isAnonymous;
   std::shared_ptr<host::Accumulator> accumulator;
 };
 

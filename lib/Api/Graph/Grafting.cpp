@@ -193,15 +193,13 @@ std::pair<StringRef, int> splitInput(StringRef input) {
   return {name, index};
 }
 
-proto::FunctionDefLibrary
-mergeLibraries(proto::FunctionDefLibrary present,
-               const proto::FunctionDefLibrary &added) {
+void mergeLibraries(proto::FunctionDefLibrary &present, model::Library &index,
+                    const proto::FunctionDefLibrary &added) {
   using google::protobuf::util::MessageDifferencer;
-  model::Library known(present);
   for (const proto::FunctionDef &function : added.function()) {
     const std::string &name = function.signature().name();
-    if (const proto::FunctionDef *other = known.find(name); !other)
-      *present.add_function() = function;
+    if (const proto::FunctionDef *other = index.find(name); !other)
+      index.add(*present.add_function() = function);
     else if (!MessageDifferencer::Equals(*other, function))
       throw Error(Code::InvalidArgument,
                   "the graph has another function named '" + name + "'");
@@ -216,7 +214,6 @@ mergeLibraries(proto::FunctionDefLibrary present,
       throw Error(Code::InvalidArgument,
                   "the graph has another gradient for '" +
                       gradient.function_name() + "'");
-  return present;
 }
 
 StringMap<model::DataTypes> guessOutputTypes(const proto::GraphDef &graph,

@@ -28,10 +28,11 @@ std::string inputName(const Output &tensor);
 /// The node that an input names, and the output or `Port::kControl`.
 std::pair<llvm::StringRef, int> splitInput(llvm::StringRef input);
 
-/// The functions of both. Throws if one name has two definitions.
-proto::FunctionDefLibrary
-mergeLibraries(proto::FunctionDefLibrary present,
-               const proto::FunctionDefLibrary &added);
+/// Adds those of `added` that `present` lacks to it, and to `index`, which is
+/// its `Library`. Throws if one name has two definitions, and may have added
+/// some by then.
+void mergeLibraries(proto::FunctionDefLibrary &present, model::Library &index,
+                    const proto::FunctionDefLibrary &added);
 
 /// For each node of an unknown op, by name, the types that its consumers take
 /// from it.

@@ -30,13 +30,6 @@ bool needsHistory(llvm::StringRef op) {
                       [&](Fact fact) { return tf::is(op, fact); });
 }
 
-bool callsFunctions(const proto::NodeDef &node) {
-  const tf::OpDef *def = tf::findOpDef(node.op());
-  return !def || llvm::any_of(def->attrs, [&](const tf::AttrDef &attr) {
-    return !model::functionsIn(node, attr).empty();
-  });
-}
-
 } // namespace
 
 /// The part of the graph that gives a node its shapes.
@@ -58,9 +51,12 @@ public:
 private:
   void add(int number) {
     const proto::NodeDef &source = shapes.graph.node(number);
-    lacksHistory |= !isWhole && needsHistory(source.op());
-    if (callsFunctions(source) && !part.has_library())
-      *part.mutable_library() = shapes.graph.library();
+    lacksHistory |= !isWhole && (needsHistory(source.op()) ||
+                                 shapes.unchecked.contains(number));
+    model::copyCallees(
+        source,
+        [&](const std::string &name) { return shapes.library.find(name); },
+        callees, *part.mutable_library());
     proto::NodeDef &node = *part.add_node() = source;
     node.clear_input();
     for (const std::string &input : source.input())
@@ -118,7 +114,7 @@ private:
   int revisits = 32;
   std::vector<int> included;
   llvm::DenseSet<int> seen;
-  llvm::StringSet<> standIns;
+  llvm::StringSet<> standIns, callees;
 };
 
 std::optional<PartialShape> NodeShapes::known(Port port) const {
@@ -157,8 +153,9 @@ void NodeShapes::check(int node) {
       !model::findUserOp(graph.node(node).op()))
     return;
   try {
-    if (Question question(*this, node, false);
-        !question.lacksHistory && !question.unknown.empty())
+    if (Question question(*this, node, false); question.lacksHistory)
+      unchecked.insert(node);
+    else if (!question.unknown.empty())
       ask(question, node);
   } catch (const Error &error) {
     if (error.code() == Code::InvalidArgument)

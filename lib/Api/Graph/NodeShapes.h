@@ -3,6 +3,8 @@
 #include "kiln/ExecutionEnvironment.h"
 #include "lib/Model/Graph/Graph.h"
 
+#include <set>
+
 namespace kiln::graph {
 
 /// Infers the shapes of a growing graph as they are asked for. A question goes
@@ -39,6 +41,9 @@ private:
   std::map<model::Port, PartialShape> answers;
   /// Those of the answers that were set, and that inference would not find.
   std::set<model::Port> given;
+  /// The nodes that `check` has passed for want of history, as it will their
+  /// users.
+  std::set<int> unchecked;
   int64_t inferred = 0;
 };
 

@@ -161,28 +161,32 @@ ImportedNodes State::add(proto::GraphDef imported,
   for (const auto &[name, replacement] : options.inputMap)
     checkOwner(replacement.operation());
   std::lock_guard lock(mutex);
-  std::optional<proto::FunctionDefLibrary> functions;
-  std::optional<model::Library> extended;
+  llvm::scope_exit takeBack([&,
+                             functions = definition.library().function_size(),
+                             gradients = definition.library().gradient_size()] {
+    while (definition.library().function_size() > functions) {
+      library.remove(
+          definition.library().function().rbegin()->signature().name());
+      definition.mutable_library()->mutable_function()->RemoveLast();
+    }
+    while (definition.library().gradient_size() > gradients)
+      definition.mutable_library()->mutable_gradient()->RemoveLast();
+  });
   if (imported.library().ByteSizeLong())
-    extended.emplace(functions.emplace(
-        mergeLibraries(definition.library(), imported.library())));
-  const model::Library &merged = extended ? *extended : library;
-  std::vector<std::string> oldNames = graft(imported, merged, options, names);
+    mergeLibraries(*definition.mutable_library(), library, imported.library());
+  std::vector<std::string> oldNames = graft(imported, library, options, names);
   llvm::StringMap<model::DataTypes> guessed =
-      guessOutputTypes(imported, merged);
+      guessOutputTypes(imported, library);
   ImportedNodes added;
   for (auto [name, node] : llvm::zip(oldNames, imported.node()))
     if (auto types = guessed.find(node.name()); types != guessed.end())
       added.emplace(name, std::make_shared<Node>(node, Results(types->second),
                                                  weak_from_this()));
     else
-      added.emplace(name, describe(node, merged));
+      added.emplace(name, describe(node, library));
 
   // Nothing is refused from here on.
-  if (functions) {
-    *definition.mutable_library() = std::move(*functions);
-    library = model::Library(definition.library());
-  }
+  takeBack.release();
   definition.mutable_versions()->set_producer(std::min(
       definition.versions().producer(), imported.versions().producer()));
   for (auto [name, node] : llvm::zip(oldNames, *imported.mutable_node()))

@@ -14,6 +14,7 @@ namespace {
 struct Plugin {
   std::vector<std::string> ops;
   std::optional<Error> error;
+  bool hasKernels = false;
 };
 
 thread_local Plugin *loading = nullptr;
@@ -34,6 +35,11 @@ void ops::registerUserOp(const std::string &name,
     loading->ops.push_back(name);
 }
 
+void ops::noteKernel() {
+  if (loading)
+    loading->hasKernels = true;
+}
+
 bool ops::isLoadingPlugin() { return loading; }
 
 std::vector<std::string> loadOpLibrary(const std::string &path) {
@@ -51,9 +57,10 @@ std::vector<std::string> loadOpLibrary(const std::string &path) {
   if (!library)
     throw Error(Code::NotFound,
                 std::string("cannot load an op library: ") + dlerror());
-  // TensorFlow's other way for a plug-in to register.
+  // TensorFlow's other way for a plug-in to register, unless a constructor has
+  // taken it.
   if (void *init = dlsym(library, "TF_InitKernel");
-      init && added.ops.empty() && !added.error && !plugins.contains(library))
+      init && !added.hasKernels && !added.error && !plugins.contains(library))
     reinterpret_cast<void (*)()>(init)();
   const Plugin &plugin =
       plugins.try_emplace(library, std::move(added)).first->second;

@@ -9,6 +9,10 @@ namespace kiln::ops {
 void registerUserOp(const std::string &name,
                     llvm::function_ref<model::UserOp()> make);
 
+/// Tells the plug-in that this thread is loading, if any, that it has
+/// registered a kernel.
+void noteKernel();
+
 /// Whether this thread is in the constructors of a plug-in.
 bool isLoadingPlugin();
 

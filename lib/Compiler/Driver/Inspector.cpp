@@ -15,10 +15,11 @@ std::vector<std::optional<Shape>>
 inferShapes(proto::GraphDef graph, std::vector<std::string> fetches) {
   std::vector<std::optional<Shape>> shapes(fetches.size());
   auto model = model::modelOf(std::move(graph), "graph");
-  // The model's own guess at its inputs leaves out those that only train it.
+  // The model's own inputs leave out those that have defaults, or only train
+  // it.
   model::Request request{.fetches = std::move(fetches)};
   for (const proto::NodeDef &node : model->graphDef().node())
-    if (node.op() == "Placeholder" &&
+    if ((node.op() == "Placeholder" || node.op() == "PlaceholderWithDefault") &&
         model::describeTensor(model->nodes(), model->nodes().get(node.name()),
                               0)
             .dtype)

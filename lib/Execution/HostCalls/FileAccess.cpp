@@ -75,10 +75,12 @@ bool isDerived(const std::string &prefix, const std::string &fed) {
 } // namespace
 
 Error denied(const std::string &action, const std::string &path) {
-  return {Code::PermissionDenied, "the model may not " + action + " " +
-                                      formats::quote(path) +
-                                      "; to let it, give --allow-" + action +
-                                      " with the folder that this leads to"};
+  return {Code::PermissionDenied,
+          "the model may not " + action + " " + formats::quote(path) +
+              "; to let it, give --allow-" + action +
+              " with the folder that this leads to, or under TensorFlow's C "
+              "API set TFKILN_ALLOW_" +
+              (action == "read" ? "READ" : "WRITE")};
 }
 
 FileAccess::FileAccess(const std::vector<std::string> &toRead,

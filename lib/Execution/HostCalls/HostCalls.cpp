@@ -1,5 +1,7 @@
 #include "lib/Execution/HostCalls/HostCalls.h"
 
+#include "lib/Execution/HostCalls/AnyRank.h"
+
 namespace kiln::host {
 
 const Tensor &Call::input(size_t index) const {
@@ -28,13 +30,14 @@ runtime::HostCallSite bind(const runtime::HostSite &site,
   Attributes attributes;
   for (const auto &[name, value] : site.attributes)
     attributes.set(name, value);
-  return {
-      [&function = found->second, attributes, resultTypes = site.resultTypes,
-       environment](std::span<const Tensor> inputs,
-                    const runtime::RunContext &run) {
-        return function({inputs, attributes, resultTypes, environment, run});
-      },
-      site.node};
+  AnyRank anyRank(attributes);
+  return {[&function = found->second, attributes, anyRank,
+           resultTypes = anyRank.gather(site.resultTypes), environment](
+              std::span<const Tensor> inputs, const runtime::RunContext &run) {
+            return anyRank.spread(
+                function({inputs, attributes, resultTypes, environment, run}));
+          },
+          site.node};
 }
 
 } // namespace kiln::host

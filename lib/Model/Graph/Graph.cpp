@@ -25,8 +25,12 @@ std::optional<int> lookUp(const StringMap<int> &numbers, StringRef name) {
 
 Library::Library(const proto::FunctionDefLibrary &library) {
   for (const proto::FunctionDef &function : library.function())
-    if (!function.signature().name().empty())
-      functions.try_emplace(function.signature().name(), &function);
+    add(function);
+}
+
+void Library::add(const proto::FunctionDef &function) {
+  if (!function.signature().name().empty())
+    functions.try_emplace(function.signature().name(), &function);
 }
 
 const proto::FunctionDef &Library::get(StringRef name) const {
@@ -34,6 +38,30 @@ const proto::FunctionDef &Library::get(StringRef name) const {
     return *function;
   throw Error(Code::NotFound,
               "the graph's library has no function '" + name.str() + "'");
+}
+
+void copyCallees(
+    const proto::NodeDef &first,
+    function_ref<const proto::FunctionDef *(const std::string &)> find,
+    StringSet<> &seen, proto::FunctionDefLibrary &library) {
+  std::vector<const proto::NodeDef *> pending{&first};
+  auto add = [&](const std::string &name) {
+    if (const proto::FunctionDef *function =
+            seen.insert(name).second ? find(name) : nullptr)
+      append_range(
+          pending,
+          make_pointer_range((*library.add_function() = *function).node_def()));
+  };
+  while (!pending.empty()) {
+    const proto::NodeDef &node = *pending.back();
+    pending.pop_back();
+    add(node.op());
+    for (const auto &[name, value] : node.attr()) {
+      add(value.func().name());
+      for (const proto::NameAttrList &function : value.list().func())
+        add(function.name());
+    }
+  }
 }
 
 Graph::Graph(const proto::GraphDef &graph, const Library &library)

@@ -3,7 +3,7 @@
 #include "lib/Model/Graph/Node.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <compare>
 #include <optional>
@@ -14,6 +14,9 @@ namespace kiln::model {
 class Library {
 public:
   explicit Library(const proto::FunctionDefLibrary &library);
+  /// `function` must outlive its entry.
+  void add(const proto::FunctionDef &function);
+  void remove(llvm::StringRef name) { functions.erase(name); }
 
   /// The function of that name, or null.
   const proto::FunctionDef *find(llvm::StringRef name) const {
@@ -25,6 +28,13 @@ public:
 private:
   llvm::StringMap<const proto::FunctionDef *> functions;
 };
+
+/// Adds to `library` the functions that `node` calls, directly or not, unless
+/// `seen` has their names. `find` gives null for a name that is no function's.
+void copyCallees(
+    const proto::NodeDef &node,
+    llvm::function_ref<const proto::FunctionDef *(const std::string &)> find,
+    llvm::StringSet<> &seen, proto::FunctionDefLibrary &library);
 
 /// Where an edge starts: an output of a node, or an argument of a function.
 struct Port {

@@ -54,11 +54,8 @@ inline const UserOp *findUserOp(llvm::StringRef name) {
 }
 
 /// The host call that runs a user's kernel. It has the attributes of `tf.User`,
-/// and "name" and "path", which tell nodes apart. For each output in its list
-/// "any_rank", it gives a tensor of each rank up to `kMaxAnyRank`, and then the
-/// rank that is real.
+/// and "name" and "path", which tell nodes apart.
 constexpr const char *kUserCallee = "User";
-constexpr int64_t kMaxAnyRank = 8;
 
 /// The attributes of a complete node, as the IR has them.
 std::string printUserNode(proto::NodeDef node);

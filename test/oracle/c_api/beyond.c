@@ -62,6 +62,14 @@ static void checkMissingRegistries(void) {
   LACKS(TF_GetSerializedConfigProto(0, 0, status));
   LACKS(TF_GetSerializedFunctionDefLibrary(0, 0, status));
   LACKS(TF_GetSerializedResourceHandleProto(0, 0, 0, status));
+  LACKS(TF_NewCheckpointReader(0, status));
+  LACKS(TF_CheckpointReaderGetTensor(0, 0, status));
+  LACKS(TF_CheckpointReaderGetVariableShape(0, 0, 0, 0, status));
+  EXPECT(!TF_CheckpointReaderSize(0) && !TF_CheckpointReaderHasTensor(0, 0));
+  EXPECT(!TF_CheckpointReaderGetVariable(0, 0) &&
+         !TF_CheckpointReaderGetVariableDataType(0, 0));
+  EXPECT(!TF_CheckpointReaderGetVariableNumDims(0, 0));
+  TF_DeleteCheckpointReader(0);
   TF_DeleteApiDefMap(0);
   TF_DeletePluggableDeviceLibraryHandle(0);
   TF_RegisterLogListener(0);
@@ -201,6 +209,30 @@ static void checkEager(void) {
   TFE_DeleteTensorHandle(failed);
 }
 
+// Together these variables would go past the limit that `main` sets.
+static void checkFunctionsKeepNoVariable(void) {
+  TF_Graph *body = TF_NewGraph();
+  TF_Output argument = placeholder(body, "v", TF_RESOURCE, "");
+  TF_Output size =
+      unary(body, "Size", "size", readVariable(body, "read", argument, NULL));
+  openContext(false);
+  addFunction(TF_GraphToFunction(body, "SizeOf", 0, -1, NULL, 1, &argument, 1,
+                                 &size, NULL, NULL, NULL, status));
+  for (int round = 0; round < 8; ++round) {
+    TFE_Op *op = newOp("VarHandleOp");
+    TFE_OpSetAttrType(op, "dtype", TF_FLOAT);
+    setOpShape(op, "shape", "?");
+    TFE_TensorHandle *variable = resultOf(op);
+    op = opOn("AssignVariableOp", variable);
+    addValue(op, TF_FLOAT, "4000000", "");
+    resultOf(op);
+    TFE_DeleteTensorHandle(resultOf(opOn("SizeOf", variable)));
+    TFE_DeleteTensorHandle(variable);
+  }
+  TFE_DeleteContext(context);
+  TF_DeleteGraph(body);
+}
+
 // Each of these results could share memory that a later run reads.
 static void checkResultsCanBeWritten(void) {
   TF_Graph *graph = TF_NewGraph();
@@ -334,7 +366,9 @@ static int writeOps(const char *path) {
 int main(int argc, char **argv) {
   if (argc == 3 && !strcmp(argv[1], "--write-ops"))
     return writeOps(argv[2]);
+  setenv("TFKILN_MEMORY_MB", "100", 1);
   beginProgram();
+  checkFunctionsKeepNoVariable();
   checkMissingSessions();
   checkMissingRegistries();
   checkMissingChanges();

@@ -320,6 +320,24 @@ static void checkExecutor(void) {
   TFE_DeleteExecutor(executor);
 }
 
+static void checkOwnExecutor(void) {
+  TFE_Executor *usual = TFE_ContextGetExecutorForThread(context),
+               *own = TFE_NewExecutor(false, false, 0);
+  TFE_ContextSetExecutorForThread(context, own);
+  TFE_Op *op = opOnValue("FloorDiv", TF_INT32, "", "1");
+  addValue(op, TF_INT32, "", "0");
+  TFE_TensorHandle *result = NULL;
+  int count = 1;
+  TFE_Execute(op, &result, &count, status);
+  report("failure without a queue");
+  TFE_DeleteOp(op);
+  printOp("next op without a queue", opOnValue("Neg", TF_INT32, "", "1"));
+  printBool("custom device", TFE_IsCustomDevice(context, CPU0));
+  TFE_ContextSetExecutorForThread(context, usual);
+  TFE_DeleteExecutor(own);
+  TFE_DeleteExecutor(usual);
+}
+
 static void checkLateError(void) {
   TFE_Executor *executor = TFE_ContextGetExecutorForThread(context);
   TFE_Op *op = opOnValue("FloorDiv", TF_INT32, "", "1");
@@ -380,6 +398,7 @@ int main(void) {
       inContext(async, inBothModes[i]);
   }
   inContext(true, checkLateError);
+  inContext(true, checkOwnExecutor);
   for (int i = 0; i < COUNT(inSyncMode); ++i)
     inContext(false, inSyncMode[i]);
   checkOptions(TFE_DEVICE_PLACEMENT_EXPLICIT);

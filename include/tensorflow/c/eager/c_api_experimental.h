@@ -13,13 +13,19 @@ void TFE_ContextSetSoftDevicePlacement(TFE_Context *context,
                                        TF_Status *status);
 void TFE_ContextSetLogDevicePlacement(TFE_Context *context,
                                       unsigned char enabled, TF_Status *status);
+/// There are none.
+bool TFE_IsCustomDevice(TFE_Context *context, const char *device);
 /// Waits for the queued ops, and gives and clears the error of one that has
 /// failed.
 void TFE_ContextAsyncWait(TFE_Context *context, TF_Status *status);
 
-/// A context's queue. All its threads share one.
+/// Whether a thread's ops may be queued. They are only in a context that is
+/// async, whose threads share one queue.
 typedef struct TFE_Executor TFE_Executor;
 
+TFE_Executor *TFE_NewExecutor(bool isAsync, bool streams, int maxInFlight);
+void TFE_ContextSetExecutorForThread(TFE_Context *context,
+                                     TFE_Executor *executor);
 TFE_Executor *TFE_ContextGetExecutorForThread(TFE_Context *context);
 void TFE_DeleteExecutor(TFE_Executor *executor);
 bool TFE_ExecutorIsAsync(TFE_Executor *executor);

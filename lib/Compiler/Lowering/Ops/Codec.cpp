@@ -1,6 +1,7 @@
 #include "dialects/tf/CodecOps.h"
 #include "dialects/tf/CoreOps.h"
 #include "dialects/tf/ShapeOps.h"
+#include "lib/Compiler/Lowering/Shared/AnyRank.h"
 #include "lib/Compiler/Lowering/Shared/HostOp.h"
 
 using namespace mlir;
@@ -28,19 +29,19 @@ bool isOnlyReshaped(Value value) {
   });
 }
 
-/// Ranks are static, so the graph has to show this one or have no use for it.
-Tensor lowerParseTensor(TensorBuilder &b, tf::ParseTensorOp op) {
+/// The graph often shows the rank, or has no use for it.
+Lowered lowerParseTensor(TensorBuilder &b, tf::ParseTensorOp op) {
   Tensor serialized = b.get(op.getSerialized(), 0, "the input");
   std::optional<int64_t> rank = ensuredRank(op);
   if (auto source = skipIdentities(op.getSerialized())
                         .getDefiningOp<tf::SerializeTensorOp>())
     rank = b.get(source.getTensor()).rank();
-  if (!rank && !isOnlyReshaped(op))
-    b.unsupported("the rank of its result is unknown; pass the result to "
-                  "tf.ensure_shape or tf.reshape");
-  HostResult result{Dims(rank.value_or(1), kUnknownSize), dtypeOf(op)};
-  NamedAttribute flatten("flatten", b.builder.getBoolAttr(!rank));
-  return b.callHost("ParseTensor", serialized, result, flatten).front();
+  bool flattens = !rank && isOnlyReshaped(op);
+  UnrankedHostResult result{.dtype = dtypeOf(op)};
+  if (rank || flattens)
+    result.shape = Dims(rank.value_or(1), kUnknownSize);
+  return callHostInAnyRank(b, "ParseTensor", serialized, result,
+                           {{"flatten", b.builder.getBoolAttr(flattens)}})[0];
 }
 
 Tensors lowerDecodeWav(TensorBuilder &b, tf::DecodeWavOp op) {

@@ -1,6 +1,7 @@
 #include "dialects/tf/CoreOps.h"
 #include "dialects/tf/FileOps.h"
 #include "lib/Compiler/Lowering/Lowerings.h"
+#include "lib/Compiler/Lowering/Shared/AnyRank.h"
 
 using namespace mlir;
 
@@ -69,24 +70,23 @@ std::optional<int64_t> slicedRank(tf::RestoreV2Op op, size_t index) {
   return slice.empty() ? std::nullopt : std::optional(slice.count(':') + 1);
 }
 
-// Ranks must be known before the file is read, so they come from the graph, and
-// the call checks them. A tensor that nothing uses is not read.
-SmallVector<Tensor> lowerRestore(TensorBuilder &b, tf::RestoreV2Op op) {
-  SmallVector<HostResult> results;
+// A rank comes from the graph if that shows it, and the call then checks it. A
+// tensor that nothing uses is not read.
+std::vector<Lowered> lowerRestore(TensorBuilder &b, tf::RestoreV2Op op) {
+  constexpr int64_t kUnused = -1, kAny = -2;
+  SmallVector<UnrankedHostResult> results;
   SmallVector<int64_t> ranks;
   for (auto [index, result] : llvm::enumerate(op.getTensors())) {
     std::optional<int64_t> rank = slicedRank(op, index);
     if (!rank)
       rank = expectedRank(result);
-    if (!rank && !result.use_empty())
-      b.fail("the rank of output " + std::to_string(index) +
-             " is unknown; assign it to a variable, or pass it to EnsureShape");
-    ranks.push_back(rank.value_or(-1));
+    ranks.push_back(rank.value_or(result.use_empty() ? kUnused : kAny));
     results.push_back({Dims(rank.value_or(0), kUnknownSize), dtypeOf(result)});
+    if (ranks.back() == kAny)
+      results.back().shape.reset();
   }
-  return b.callHost(
-      "RestoreV2", b.get(op->getOperands()), results,
-      NamedAttribute("ranks", DenseI64ArrayAttr::get(op.getContext(), ranks)));
+  return callHostInAnyRank(b, "RestoreV2", b.get(op->getOperands()), results,
+                           {{"ranks", b.builder.getDenseI64ArrayAttr(ranks)}});
 }
 
 } // namespace

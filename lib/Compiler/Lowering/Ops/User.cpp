@@ -1,5 +1,6 @@
 #include "dialects/tf/UserOps.h"
 #include "lib/Compiler/Lowering/Lowerings.h"
+#include "lib/Compiler/Lowering/Shared/AnyRank.h"
 #include "lib/Model/Formats/TensorProto.h"
 #include "lib/Model/Graph/UserOp.h"
 
@@ -56,42 +57,20 @@ std::vector<Lowered> lowerUserOp(TensorBuilder &b, Op op) {
   checkTypes(b, node, def.outputs, op.getResultTypes());
   SmallVector<Tensor> inputs = b.get(op.getInputs());
 
-  std::vector<PartialShape> shapes =
-      inferShapes(b, node, inputs, op.getNumResults());
-  SmallVector<HostResult> wanted;
-  SmallVector<int64_t> anyRank;
-  for (auto [i, shape] : llvm::enumerate(shapes)) {
-    Type dtype = dtypeOf(op.getResult(i));
-    if (shape.sizes()) {
-      Dims &sizes = wanted.emplace_back(HostResult{{}, dtype}).shape;
-      for (int64_t size : *shape.sizes())
-        sizes.push_back(size < 0 ? kUnknownSize : size);
-      continue;
-    }
-    anyRank.push_back(i);
-    for (int64_t rank = 0; rank <= model::kMaxAnyRank; ++rank)
-      wanted.push_back({Dims(rank, kUnknownSize), dtype});
-    wanted.push_back({{}, b.builder.getI64Type()});
+  SmallVector<UnrankedHostResult> results;
+  for (auto [shape, result] : llvm::zip(
+           inferShapes(b, node, inputs, op.getNumResults()), op.getResults())) {
+    std::optional<Dims> sizes;
+    if (shape.sizes())
+      sizes = llvm::map_to_vector<4>(*shape.sizes(), [](int64_t size) {
+        return Dim(size < 0 ? kUnknownSize : size);
+      });
+    results.push_back({sizes, dtypeOf(result)});
   }
-  SmallVector<Tensor> given =
-      b.callHost(model::kUserCallee, inputs, wanted,
-                 {{"name", b.builder.getStringAttr(tf::nodeName(op))},
-                  {"path", b.builder.getStringAttr(tf::describeCalls(op))},
-                  {"any_rank", b.builder.getDenseI64ArrayAttr(anyRank)}});
-
-  std::vector<Lowered> results;
-  const Tensor *next = given.begin();
-  for (const PartialShape &shape : shapes) {
-    if (shape.sizes()) {
-      results.emplace_back(*next++);
-      continue;
-    }
-    const Tensor *rank = next + model::kMaxAnyRank + 1;
-    results.emplace_back(Compound{
-        Compound::AnyRank, {next, rank}, b.toSize(b.dim(*rank, "the rank"))});
-    next = rank + 1;
-  }
-  return results;
+  return callHostInAnyRank(
+      b, model::kUserCallee, inputs, results,
+      {{"name", b.builder.getStringAttr(tf::nodeName(op))},
+       {"path", b.builder.getStringAttr(tf::describeCalls(op))}});
 }
 
 } // namespace

@@ -15,12 +15,18 @@ Dims resolveShape(TensorBuilder &b, const Dims &from, const Dims &wanted) {
 
   // Where another size is zero, TensorFlow leaves zeros out of both products.
   Dim missing = floorDiv(product(from), known);
-  if (numMissing != 0 && b.symbols.specialize(isNonZero(known)) == 0) {
+  if (numMissing != 0) {
     auto nonZero = [](const Dims &sizes) {
       return product(llvm::map_to_vector<4>(
           sizes, [](const Dim &x) { return max(x, 1); }));
     };
-    missing = floorDiv(nonZero(from), nonZero(wanted));
+    Dim isUsual = b.symbols.specialize(isNonZero(known));
+    if (isUsual == 0)
+      missing = floorDiv(nonZero(from), nonZero(wanted));
+    // A quotient in which the other sizes have cancelled holds for zeros too.
+    else if (isUsual != 1 && (missing == 0 || missing * known != product(from)))
+      missing = isUsual * missing +
+                (1 - isUsual) * floorDiv(nonZero(from), nonZero(wanted));
   }
   Dims shape;
   for (auto [size, flag] : llvm::zip(wanted, isMissing))

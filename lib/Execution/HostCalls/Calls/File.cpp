@@ -76,7 +76,7 @@ Results save(const Call &call) {
   return {};
 }
 
-/// A rank of -1 is that of a tensor that nothing uses.
+/// A rank of -1 is that of a tensor that nothing uses, and -2 admits any.
 Results restore(const Call &call) {
   const auto &prefix = call.scalar<std::string>(0);
   requireReadableCheckpoint(call, prefix);
@@ -96,8 +96,8 @@ Results restore(const Call &call) {
               "' is not " + std::string(nameOf(dtype)) +
               (ranks[i] < 0 ? "" : " of rank " + std::to_string(ranks[i])) +
               "; give the checkpoint that was saved from this graph");
-    results.push_back(ranks[i] < 0 ? Tensor(dtype, {})
-                                   : checkpoint.read(keys[i], slices[i]));
+    results.push_back(ranks[i] == -1 ? Tensor(dtype, {})
+                                     : checkpoint.read(keys[i], slices[i]));
   }
   return results;
 }
