@@ -36,7 +36,8 @@ endif()
 
 install(TARGETS tensorflow tfkiln kiln-runtime EXPORT tfkiln DESTINATION lib
   INCLUDES DESTINATION include)
-install(FILES ${PROJECT_BINARY_DIR}/lib/libtensorflow_framework.so DESTINATION lib)
+install(FILES ${PROJECT_BINARY_DIR}/lib/libtensorflow_framework.so
+  ${PROJECT_BINARY_DIR}/lib/libtensorflow_framework.so.2 DESTINATION lib)
 install(DIRECTORY include/kiln include/tensorflow DESTINATION include)
 install(FILES ${PROJECT_BINARY_DIR}/kiln/ops/Methods.inc
   ${PROJECT_BINARY_DIR}/kiln/ops/Types.inc DESTINATION include/kiln/ops)

@@ -13,7 +13,7 @@ typedef struct TF_OpKernelConstruction TF_OpKernelConstruction;
 typedef struct TF_OpKernelContext TF_OpKernelContext;
 
 /// A plug-in may define this. It is called unless the plug-in's constructors
-/// register a kernel.
+/// have registered kernels, for each of their ops.
 void TF_InitKernel(void);
 
 /// `create` makes the state that the other two get; it and `destroy` may be

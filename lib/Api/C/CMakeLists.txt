@@ -15,4 +15,7 @@ kiln_ship(tensorflow)
 
 # TensorFlow's own comes in two parts, and some builds name both.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-file(CREATE_LINK libtensorflow.so.2 ${PROJECT_BINARY_DIR}/lib/libtensorflow_framework.so SYMBOLIC)
+foreach(suffix so so.2)
+  file(CREATE_LINK libtensorflow.so.2 ${PROJECT_BINARY_DIR}/lib/libtensorflow_framework.${suffix}
+    SYMBOLIC)
+endforeach()

@@ -100,7 +100,7 @@ void TF_RegisterKernelBuilder(const char *, TF_KernelBuilder *builder,
       refuse("a kernel needs a function that computes");
     std::lock_guard lock(kernels().mutex);
     kernels().byOp.emplace(builder->op, *builder);
-    ops::noteKernel();
+    ops::noteKernel(builder->op);
   });
   delete builder;
 }

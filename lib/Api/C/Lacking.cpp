@@ -4,8 +4,8 @@
 namespace kiln::c {
 namespace {
 
-/// The rest of TensorFlow 2.19's public ops. test/oracle/test_c_api.py keeps it
-/// current.
+/// The rest of TensorFlow 2.19's public ops. One that comes to be built in may
+/// stay here.
 constexpr llvm::StringLiteral kNames = R"(
 Abort AddManySparseToTensorsMap AddSparseToTensorsMap AdjustContrast AllCandidateSampler AllToAll
 AnonymousMemoryCache AnonymousRandomSeedGenerator AnonymousSeedGenerator ApproxTopK

@@ -12,7 +12,7 @@ using Args = google::protobuf::RepeatedPtrField<proto::OpDef::ArgDef>;
 /// Null unless the op is built in or registered. It lasts as long as the
 /// process.
 const proto::OpDef *findSchema(llvm::StringRef op);
-/// Whether `op` is TensorFlow's, but is not built in here.
+/// Whether `op`, which has no schema, is one of TensorFlow's.
 bool isLacking(llvm::StringRef op);
 /// The error for an op that has no schema: Unimplemented if it is lacking, and
 /// otherwise `code`.

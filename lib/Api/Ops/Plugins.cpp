@@ -12,9 +12,16 @@ namespace kiln {
 namespace {
 
 struct Plugin {
+  bool needsKernels() const {
+    return served.empty() || !llvm::all_of(ops, [&](const std::string &op) {
+             return served.contains(op);
+           });
+  }
+
   std::vector<std::string> ops;
   std::optional<Error> error;
-  bool hasKernels = false;
+  /// The ops that it has given kernels through the C API.
+  std::set<std::string> served;
 };
 
 thread_local Plugin *loading = nullptr;
@@ -35,9 +42,9 @@ void ops::registerUserOp(const std::string &name,
     loading->ops.push_back(name);
 }
 
-void ops::noteKernel() {
+void ops::noteKernel(const std::string &op) {
   if (loading)
-    loading->hasKernels = true;
+    loading->served.insert(op);
 }
 
 bool ops::isLoadingPlugin() { return loading; }
@@ -60,7 +67,8 @@ std::vector<std::string> loadOpLibrary(const std::string &path) {
   // TensorFlow's other way for a plug-in to register, unless a constructor has
   // taken it.
   if (void *init = dlsym(library, "TF_InitKernel");
-      init && !added.hasKernels && !added.error && !plugins.contains(library))
+      init && added.needsKernels() && !added.error &&
+      !plugins.contains(library))
     reinterpret_cast<void (*)()>(init)();
   const Plugin &plugin =
       plugins.try_emplace(library, std::move(added)).first->second;

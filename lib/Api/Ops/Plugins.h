@@ -11,7 +11,7 @@ void registerUserOp(const std::string &name,
 
 /// Tells the plug-in that this thread is loading, if any, that it has
 /// registered a kernel.
-void noteKernel();
+void noteKernel(const std::string &op);
 
 /// Whether this thread is in the constructors of a plug-in.
 bool isLoadingPlugin();

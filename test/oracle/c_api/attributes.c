@@ -1,5 +1,5 @@
 // Setting and reading the attributes of a graph's operations.
-#include "check.h"
+#include "check_graph.h"
 
 // The TensorShapeProtos of [2,3] and of an unknown rank.
 static const char matrixProto[] = "\x12\x02\x08\x02\x12\x02\x08\x03";

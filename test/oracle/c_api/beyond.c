@@ -233,6 +233,34 @@ static void checkFunctionsKeepNoVariable(void) {
   TF_DeleteGraph(body);
 }
 
+static void checkSimulatedGpu(void) {
+  const char *gpu = "/job:localhost/replica:0/task:0/device:GPU:0";
+  setenv("TFKILN_GPU", "sim", 1);
+  openContext(false);
+  setenv("TFKILN_GPU", "off", 1);
+  TF_DeviceList *devices = TFE_ContextListDevices(context, status);
+  EXPECT(TF_DeviceListCount(devices) == 2 &&
+         !strcmp(TF_DeviceListType(devices, 1, status), "GPU"));
+  TF_DeleteDeviceList(devices);
+
+  TFE_TensorHandle *onCpu = makeHandle(TF_FLOAT, "", "3"), *result = NULL;
+  TFE_TensorHandle *onGpu =
+      TFE_TensorHandleCopyToDevice(onCpu, context, "GPU:0", status);
+  TFE_ContextSetThreadLocalDevicePlacementPolicy(context,
+                                                 TFE_DEVICE_PLACEMENT_EXPLICIT);
+  TFE_Op *op = opOn("Neg", onCpu);
+  int count = 1;
+  FAILS(TF_INVALID_ARGUMENT, TFE_Execute(op, &result, &count, status));
+  TFE_DeleteOp(op);
+  result = resultOf(opOn("Neg", onGpu));
+  EXPECT(!strcmp(TFE_TensorHandleDeviceName(result, status), gpu));
+  EXPECT(takeFloat(TFE_TensorHandleResolve(result, status)) == -3);
+  TFE_DeleteTensorHandle(result);
+  TFE_DeleteTensorHandle(onGpu);
+  TFE_DeleteTensorHandle(onCpu);
+  TFE_DeleteContext(context);
+}
+
 // Each of these results could share memory that a later run reads.
 static void checkResultsCanBeWritten(void) {
   TF_Graph *graph = TF_NewGraph();
@@ -376,6 +404,7 @@ int main(int argc, char **argv) {
   checkResultOfAResult();
   checkImportOfClashingShapes();
   checkEager();
+  checkSimulatedGpu();
   checkResultsCanBeWritten();
   checkVariablesKeepNoFeed();
   checkFileAccess();

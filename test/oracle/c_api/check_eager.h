@@ -1,8 +1,7 @@
 // Helpers for eager execution. Valid as C11 and as C++17.
-#ifndef TFKILN_TEST_C_API_CHECK_EAGER_H
-#define TFKILN_TEST_C_API_CHECK_EAGER_H
+#pragma once
 
-#include "check.h"
+#include "check_graph.h"
 
 #include <tensorflow/c/eager/c_api.h>
 
@@ -112,5 +111,3 @@ static inline void addFunction(TF_Function *function) {
   MUST();
   TF_DeleteFunction(function);
 }
-
-#endif

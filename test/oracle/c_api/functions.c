@@ -1,5 +1,5 @@
 // Making functions of graphs, and calling them from graphs.
-#include "check.h"
+#include "check_graph.h"
 
 static TF_Graph *graph, *body;
 

@@ -1,5 +1,5 @@
 // TF_AddGradients and TF_AddGradientsWithPrefix.
-#include "check.h"
+#include "check_graph.h"
 
 static TF_Graph *graph;
 

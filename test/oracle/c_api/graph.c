@@ -1,5 +1,5 @@
 // Building and inspecting graphs.
-#include "check.h"
+#include "check_graph.h"
 
 static void printConsumers(const char *label, TF_Output output) {
   TF_Input consumers[maxItems];

@@ -1,5 +1,5 @@
 // Importing GraphDefs.
-#include "check.h"
+#include "check_graph.h"
 
 static TF_Buffer *model;
 static TF_Graph *graph;

@@ -1,5 +1,5 @@
 // Loops built by TF_NewWhile.
-#include "check.h"
+#include "check_graph.h"
 
 static TF_Graph *graph;
 

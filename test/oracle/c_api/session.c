@@ -1,5 +1,5 @@
 // Sessions: running graphs, options, SavedModels and threads.
-#include "check.h"
+#include "check_graph.h"
 
 #include <tensorflow/c/c_api_experimental.h>
 
