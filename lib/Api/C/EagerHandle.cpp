@@ -104,7 +104,7 @@ void TFE_DeleteTensorHandle(TFE_TensorHandle *handle) {
 }
 
 TF_DataType TFE_TensorHandleDataType(TFE_TensorHandle *handle) {
-  return handle ? toC(handle->type) : TF_DataType();
+  return handle ? toC(handle->type) : kNoType;
 }
 
 int TFE_TensorHandleNumDims(TFE_TensorHandle *handle, TF_Status *status) {

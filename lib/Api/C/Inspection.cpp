@@ -94,23 +94,30 @@ void TF_OperationToNodeDef(TF_Operation *op, TF_Buffer *proto,
 }
 
 TF_DataType TF_OperationInputType(TF_Input input) {
-  return guard(nullptr, [&] {
-    TF_Output source = TF_OperationInput(input);
-    return source.oper
-               ? asDeclared(*input.oper, &proto::OpDef::input_arg, input.index,
-                            dataTypeOf(source.oper->op.output(source.index)))
-               : TF_DataType();
-  });
+  return guard(
+      nullptr,
+      [&] {
+        TF_Output source = TF_OperationInput(input);
+        return source.oper
+                   ? asDeclared(
+                         *input.oper, &proto::OpDef::input_arg, input.index,
+                         dataTypeOf(source.oper->op.output(source.index)))
+                   : kNoType;
+      },
+      kNoType);
 }
 
 TF_DataType TF_OperationOutputType(TF_Output output) {
-  return guard(nullptr, [&] {
-    return output.oper
-               ? asDeclared(*output.oper, &proto::OpDef::output_arg,
-                            output.index,
-                            dataTypeOf(output.oper->op.output(output.index)))
-               : TF_DataType();
-  });
+  return guard(
+      nullptr,
+      [&] {
+        return output.oper
+                   ? asDeclared(
+                         *output.oper, &proto::OpDef::output_arg, output.index,
+                         dataTypeOf(output.oper->op.output(output.index)))
+                   : kNoType;
+      },
+      kNoType);
 }
 
 int TF_OperationInputListLength(TF_Operation *op, const char *name,

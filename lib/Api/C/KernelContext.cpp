@@ -77,13 +77,15 @@ int TF_NumInputs(TF_OpKernelContext *call) { return call->inputs.size(); }
 int TF_NumOutputs(TF_OpKernelContext *call) { return call->outputs.size(); }
 
 TF_DataType TF_InputDatatype(TF_OpKernelContext *call, int index) {
-  return guard(nullptr,
-               [&] { return toC(call->inputTypes[inputAt(call, index)]); });
+  return guard(
+      nullptr, [&] { return toC(call->inputTypes[inputAt(call, index)]); },
+      kNoType);
 }
 
 TF_DataType TF_ExpectedOutputDataType(TF_OpKernelContext *call, int index) {
-  return guard(nullptr,
-               [&] { return toC(call->outputTypes[outputAt(call, index)]); });
+  return guard(
+      nullptr, [&] { return toC(call->outputTypes[outputAt(call, index)]); },
+      kNoType);
 }
 
 bool TF_IsHostMemoryInput(TF_OpKernelContext *call, int index,

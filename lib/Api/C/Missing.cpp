@@ -1,6 +1,7 @@
 // The functions that bindings link, but that tfkiln does not implement.
 
 #include "lib/Api/C/Graph.h"
+#include "lib/Api/C/Tensor.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/kernels.h"
 
@@ -249,7 +250,7 @@ const char *TF_CheckpointReaderGetVariable(TF_CheckpointReader *, int) {
 
 TF_DataType TF_CheckpointReaderGetVariableDataType(TF_CheckpointReader *,
                                                    const char *) {
-  return {};
+  return kiln::c::kNoType;
 }
 
 int TF_CheckpointReaderGetVariableNumDims(TF_CheckpointReader *, const char *) {

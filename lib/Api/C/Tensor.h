@@ -17,6 +17,9 @@ struct TF_Tensor {
 
 namespace kiln::c {
 
+/// What a function gives for the type of a tensor that does not exist.
+constexpr auto kNoType = static_cast<TF_DataType>(proto::DT_INVALID);
+
 inline TF_DataType toC(proto::DataType type) {
   return static_cast<TF_DataType>(type);
 }
