@@ -155,7 +155,32 @@ Outputs Lifter::call(llvm::StringRef name, const Outputs &arguments) {
   // TensorFlow 1's functions do not list their effects.
   if (function.control_ret().empty())
     llvm::append_range(roots, model::effectsOf(graph));
-  return evaluate(graph, roots, std::move(fed));
+  Outputs results = evaluate(graph, roots, std::move(fed));
+  std::string gradient = library.gradientOf(name);
+  return gradient.empty() ? results
+                          : withGradientFunction(gradient, arguments, results);
+}
+
+/// That function takes the arguments and each result's gradient, and gives each
+/// argument's.
+Outputs Lifter::withGradientFunction(const std::string &gradient,
+                                     const Outputs &arguments,
+                                     Outputs results) {
+  try {
+    return withGradient(results, arguments, [&](const Outputs &upstream) {
+      Outputs all = arguments;
+      llvm::append_range(all, upstream);
+      Outputs given = call(gradient, all);
+      return Gradients(given.begin(), given.end());
+    });
+  } catch (const Error &error) {
+    if (error.code() != Code::Unimplemented)
+      throw;
+    // Only those who ask for the gradient need it.
+    for (Output &result : results)
+      result = Ops(result).PreventGradient(result);
+    return results;
+  }
 }
 
 Outputs Lifter::applyCase(const proto::NodeDef &node, const Outputs &inputs,

@@ -32,6 +32,8 @@ public:
 private:
   class Scope;
 
+  Outputs withGradientFunction(const std::string &gradient,
+                               const Outputs &arguments, Outputs results);
   Outputs applyOp(const proto::NodeDef &node, const Outputs &inputs);
   Outputs applyCase(const proto::NodeDef &node, const Outputs &inputs,
                     int first);

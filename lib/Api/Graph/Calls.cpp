@@ -132,12 +132,6 @@ std::pair<Outputs, BackwardFunction> Calls::backwardOf(const Operation &op) {
       inputs, [this, op, inputs](auto, const Gradients &upstream, auto &) {
         proto::FunctionDefLibrary functions = graph.functions();
         model::Library library(functions);
-        for (const proto::GradientDef &gradient : functions.gradient())
-          if (gradient.function_name() == op.type())
-            throw Error(Code::Unimplemented,
-                        "'" + op.name() + "' has the function '" +
-                            gradient.gradient_func() +
-                            "' for its gradient; call that directly");
         Gradients seeds;
         std::shared_ptr<Call> again = trace(op.name() + "/again", [&] {
           Outputs results;

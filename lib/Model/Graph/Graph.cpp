@@ -26,6 +26,8 @@ std::optional<int> lookUp(const StringMap<int> &numbers, StringRef name) {
 Library::Library(const proto::FunctionDefLibrary &library) {
   for (const proto::FunctionDef &function : library.function())
     add(function);
+  for (const proto::GradientDef &pair : library.gradient())
+    gradients[pair.function_name()] = pair.gradient_func();
 }
 
 void Library::add(const proto::FunctionDef &function) {

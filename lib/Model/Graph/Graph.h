@@ -24,9 +24,15 @@ public:
   }
   /// The same, but throws if there is none.
   const proto::FunctionDef &get(llvm::StringRef name) const;
+  /// The function that the library it was made from gives as the gradient of
+  /// `name`, or "".
+  std::string gradientOf(llvm::StringRef name) const {
+    return gradients.lookup(name);
+  }
 
 private:
   llvm::StringMap<const proto::FunctionDef *> functions;
+  llvm::StringMap<std::string> gradients;
 };
 
 /// Adds to `library` the functions that `node` calls, directly or not, unless

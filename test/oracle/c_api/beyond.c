@@ -177,6 +177,31 @@ static void checkResultOfAResult(void) {
   TF_DeleteGraph(graph);
 }
 
+// The gradient function is made to disagree with the body.
+static void checkGradientFunction(void) {
+  TF_Graph *graph = TF_NewGraph(), *body = TF_NewGraph();
+  TF_Output given[] = {placeholder(body, "x", TF_FLOAT, ""),
+                       placeholder(body, "upstream", TF_FLOAT, "")};
+  TF_Output product = binary(body, "Mul", "product", given[0], given[1]);
+  TF_Function *slope =
+      TF_GraphToFunction(body, "Slope", 0, -1, NULL, 2, given, 1, &product,
+                         NULL, NULL, NULL, status);
+  TF_Function *with = floatFunction("With", "Mul", "2"),
+              *without = floatFunction("Without", "Mul", "2");
+  FAILS(TF_OK, TF_GraphCopyFunction(graph, with, slope, status));
+  FAILS(TF_OK, TF_GraphCopyFunction(graph, without, NULL, status));
+  TF_Output x = constant(graph, "x", TF_FLOAT, "", "7"), gradient;
+  TF_Output y =
+      unary(graph, "Without", "y", unary(graph, "With", "between", x));
+  FAILS(TF_OK, TF_AddGradients(graph, &y, 1, &x, 1, NULL, status, &gradient));
+  EXPECT(valueOf(graph, gradient) == 7 * 2);
+  TF_DeleteFunction(slope);
+  TF_DeleteFunction(with);
+  TF_DeleteFunction(without);
+  TF_DeleteGraph(body);
+  TF_DeleteGraph(graph);
+}
+
 static void checkImportOfClashingShapes(void) {
   TF_Graph *graph = TF_NewGraph();
   TF_Output pair = constant(graph, "pair", TF_FLOAT, "2", "");
@@ -402,6 +427,7 @@ int main(int argc, char **argv) {
   checkMissingChanges();
   checkMistakes();
   checkResultOfAResult();
+  checkGradientFunction();
   checkImportOfClashingShapes();
   checkEager();
   checkSimulatedGpu();
